@@ -1,0 +1,34 @@
+/** What went wrong, for programs to branch on. */
+export type DdsErrorCode =
+  /** An argument or option is misspelt, of the wrong type or out of range. */
+  | "BAD_PARAMETER"
+  /** A value does not fit its IDL type. The message has the member's path. */
+  | "INVALID_SAMPLE"
+  /** Bytes are not a valid serialization of the type. */
+  | "MALFORMED_DATA"
+  /** QoS policies contradict each other. */
+  | "INCONSISTENT_POLICY"
+  /** The policy cannot change on a live entity. */
+  | "IMMUTABLE_POLICY"
+  /** DDS defines it, but ddsgen does not do it. */
+  | "UNSUPPORTED"
+  /** A stated limit was reached. */
+  | "OUT_OF_RESOURCES"
+  /** A write waited for `maxBlockingTimeMs`. */
+  | "TIMEOUT"
+  /** The entity has been closed. */
+  | "CLOSED"
+  /** No usable interface, port or peer address. */
+  | "NETWORK";
+
+/** The one error class of the library. */
+export class DdsError extends Error {
+  override readonly name = "DdsError";
+  /** What went wrong, for programs to branch on. */
+  readonly code: DdsErrorCode;
+
+  constructor(code: DdsErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}

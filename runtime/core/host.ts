@@ -1,0 +1,59 @@
+import type { Locator } from "./locator.js";
+
+/** What a participant listens on and announces. */
+export interface Network {
+  readonly participantIndex: number;
+  readonly interfaces: readonly { readonly name: string; readonly address: string }[];
+  readonly metatrafficUnicast: readonly Locator[];
+  /** Empty without multicast. */
+  readonly metatrafficMulticast: readonly Locator[];
+  readonly defaultUnicast: readonly Locator[];
+  /** Where SPDP announcements go: the multicast group, and the ports of the unicast peers. */
+  readonly announceTo: readonly Locator[];
+  /** What the kernel really granted for the user-data socket. */
+  readonly receiveBufferBytes: number;
+}
+
+/** How a locator is reached. */
+export interface Route {
+  /** The largest datagram that needs no IP fragmentation. */
+  readonly maxDatagramBytes: number;
+  /** "host" is one of this machine's own addresses, "link" is on the subnet of an interface in use. */
+  readonly distance: "host" | "link" | "routed";
+}
+
+/** What the host calls. It never calls one while another is running. */
+export interface HostListener {
+  /** The listener keeps `bytes`. */
+  onDatagram(bytes: Uint8Array, sourceAddress: string, byMulticast: boolean): void;
+  /** The time given to `wakeAt` has come, and the sockets have been polled since. */
+  onWake(): void;
+}
+
+/** All that a participant needs from outside: UDP and real clocks, or the simulated network. */
+export interface Host {
+  readonly network: Network;
+  /** Monotonic and fractional. */
+  nowMs(): number;
+  /** Add it to `nowMs()` for Unix time, to the microsecond. It follows steps of the system clock. */
+  wallClockOffsetMs(): number;
+  randomBytes(count: number): Uint8Array;
+  listen(listener: HostListener): void;
+  /** Undefined where nothing may or can be sent. */
+  route(locator: Locator): Route | undefined;
+  /** Sends `head`, then `tail`, as one datagram. Both may be overwritten once it returns. Never throws. */
+  send(to: Locator, head: Uint8Array, tail?: Uint8Array): void;
+  /** Starts to listen on the user-data multicast group and returns it; undefined without multicast. */
+  joinUserMulticast(): Locator | undefined;
+  /** Replaces the one pending wake-up. */
+  wakeAt(timeMs: number): void;
+  /** Runs `task` before the event loop goes on; from a promise job, after all of those. */
+  afterTurn(task: () => void): void;
+  /** Runs `task` after the sockets have been polled. */
+  afterPoll(task: () => void): void;
+  /** Sets the announcement that is repeated every `periodMs` while the event loop is blocked. */
+  keepAlive(datagram: Uint8Array, to: readonly Locator[], periodMs: number): void;
+  warn(code: string, message: string): void;
+  /** Lets queued datagrams out, then frees everything that would keep the process alive. */
+  close(): Promise<void>;
+}

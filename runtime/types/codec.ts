@@ -1,0 +1,42 @@
+import type { Representation } from "../qos/policies.js";
+
+/** Equal exactly when two samples have the same key, and usable as a `Map` key. */
+export type InstanceId = string | number | bigint | boolean;
+
+/** Whose rules a key hash or serialized key follows; older peers depart from XTypes 1.3. */
+export type KeyDialect = "xtypes" | "cyclone-0.10" | "fastdds-2";
+
+/** A serialized payload at the start of a shared buffer, valid until the next call of any codec. */
+export interface Scratch {
+  readonly bytes: Uint8Array;
+  /** Over the same memory as `bytes`. */
+  readonly view: DataView;
+  /** With the encapsulation header and the padding: a multiple of 4. */
+  readonly length: number;
+}
+
+/** What writers and readers need from a type. A whole sample is accepted wherever a key is. */
+export interface Codec<Value = unknown, Input = Value, Key = unknown> {
+  readonly typeName: string;
+  readonly keyed: boolean;
+  /** What a writer may send with `representation` unset, the usual one first. */
+  readonly writeRepresentations: readonly Representation[];
+  /** What a reader accepts with `representation` unset. */
+  readonly readRepresentations: readonly Representation[];
+  /** Little-endian. Throws `INVALID_SAMPLE`. */
+  serialize(value: Input, representation: Representation): Scratch;
+  /**
+   * Reads the payload whose encapsulation header is at `start`. `view` covers the same memory as `bytes`.
+   * The result shares none of it. Throws `MALFORMED_DATA`.
+   */
+  deserialize(bytes: Uint8Array, view: DataView, start: number, end: number): Value;
+  /** For a value that was serialized or deserialized. The same for every sample of a keyless type. */
+  instanceId(key: Key): InstanceId;
+  /** A checked deep copy of the key members alone, as a reader would decode them. Throws `INVALID_SAMPLE`. */
+  keyOf(key: Key): Key;
+  /** The payload of a disposal, in memory of its own. */
+  serializeKey(key: Key, representation: Representation, dialect: KeyDialect): Uint8Array;
+  /** Allows trailing zeros. Throws `MALFORMED_DATA`. */
+  deserializeKey(payload: Uint8Array, dialect: KeyDialect): Key;
+  keyHash(key: Key, dialect: KeyDialect): Uint8Array;
+}

@@ -1,0 +1,12 @@
+import type { Qos } from "../qos/policies.js";
+import type { Codec } from "./codec.js";
+
+/** A topic name bound to a type and to default QoS. `T.topic()` makes one; any participant can use it. */
+export interface Topic<Value = unknown, Input = Value, Key = unknown> {
+  /** The name on the wire. */
+  readonly name: string;
+  /** The policies that its writers and readers start from. */
+  readonly qos: Qos;
+  /** How writers and readers serialize samples. Not for applications. */
+  readonly codec: Codec<Value, Input, Key>;
+}

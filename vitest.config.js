@@ -1,0 +1,22 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+import { templateModule } from "./templates/precompile.js";
+
+const source = (file) => fileURLToPath(new URL(file, import.meta.url));
+
+export default defineConfig({
+  plugins: [{ name: "templates", transform: (text, id) => (id.endsWith(".hbs") ? templateModule(text) : undefined) }],
+  resolve: {
+    alias: [
+      { find: /^ddsgen$/, replacement: source("runtime/index.ts") },
+      { find: /^ddsgen\/codegen\/v1$/, replacement: source("runtime/types/codegen-v1.ts") },
+      { find: /^ddsgen\/compiler$/, replacement: source("compiler/index.ts") },
+    ],
+  },
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/package/**"],
+    testTimeout: 60_000,
+    hookTimeout: 180_000,
+  },
+});
