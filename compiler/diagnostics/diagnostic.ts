@@ -1,0 +1,45 @@
+/** A place in an input file. Lines and columns count from 1; a column counts UTF-16 units. */
+export interface SourceLocation {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  /** The whole line, without its ending. */
+  readonly lineText: string;
+}
+
+/** Something wrong or doubtful in the input. */
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  /** Stable and kebab-case, such as `undefined-name`. */
+  readonly code: string;
+  readonly message: string;
+  readonly location?: SourceLocation;
+}
+
+const MAX_SHOWN_COLUMNS = 160;
+const ELLIPSIS = "...";
+
+// Control characters, line separators and bidirectional overrides: whatever a terminal acts on instead of showing.
+const NOT_PRINTABLE = /(?!\t)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+function printable(text: string): string {
+  return text.replace(NOT_PRINTABLE, "\ufffd");
+}
+
+function excerpt({ lineText, column }: SourceLocation): string {
+  const latestStart = Math.max(0, lineText.length - MAX_SHOWN_COLUMNS);
+  const start = Math.min(Math.max(0, column - 1 - MAX_SHOWN_COLUMNS / 2), latestStart);
+  const end = start + MAX_SHOWN_COLUMNS;
+  const opening = start > 0 ? ELLIPSIS : "";
+  const shown = opening + lineText.slice(start, end) + (end < lineText.length ? ELLIPSIS : "");
+  // Tabs stay tabs, so that the caret lines up at any tab width.
+  const indent = (opening + lineText.slice(start, column - 1)).replace(/[^\t]/gu, " ");
+  return `${printable(shown)}\n${indent}^`;
+}
+
+/** `file:line:column: error: message`, then the line and a caret. Safe to print, and without a final newline. */
+export function formatDiagnostic({ severity, message, location }: Diagnostic): string {
+  const summary = `${severity}: ${printable(message)}`;
+  if (!location) return summary;
+  return `${printable(location.file)}:${location.line}:${location.column}: ${summary}\n${excerpt(location)}`;
+}
