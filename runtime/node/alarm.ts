@@ -1,0 +1,67 @@
+import { performance } from "node:perf_hooks";
+
+/** A turn of the event loop that takes longer has been blocked. */
+const BLOCKED_MS = 50;
+/** How long a wake-up waits for the backlog of a blocked loop, which a steady sender could keep up for ever. */
+const MAX_CATCH_UP_MS = 250;
+/** The longest delay that `setTimeout` takes. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+/** One replaceable wake-up, which comes only after what waits in the sockets has been read. */
+export class Alarm {
+  readonly #onWake: () => void;
+  readonly #receivedCount: () => number;
+  #dueMs = Infinity;
+  #timer: NodeJS.Timeout | undefined;
+  #timerDueMs = Infinity;
+  #poll: NodeJS.Immediate | undefined;
+  #catchUpUntilMs: number | undefined;
+
+  constructor(onWake: () => void, receivedCount: () => number) {
+    this.#onWake = onWake;
+    this.#receivedCount = receivedCount;
+  }
+
+  /** A timer that is early already stays, so that moving the time on costs nothing. */
+  set(timeMs: number): void {
+    this.#dueMs = timeMs;
+    if (!this.#poll && timeMs < this.#timerDueMs) this.#arm();
+  }
+
+  cancel(): void {
+    clearTimeout(this.#timer);
+    clearImmediate(this.#poll);
+    this.#dueMs = this.#timerDueMs = Infinity;
+    this.#poll = undefined;
+  }
+
+  #arm(): void {
+    clearTimeout(this.#timer);
+    const nowMs = performance.now();
+    const dueMs = (this.#timerDueMs = this.#dueMs);
+    if (dueMs <= nowMs) this.#awaitPoll(nowMs);
+    else if (dueMs < Infinity) {
+      // Timers count whole milliseconds. Rounding up is a little late; spinning would cost a core.
+      this.#timer = setTimeout(() => this.#awaitPoll(dueMs), Math.min(Math.ceil(dueMs - nowMs), MAX_DELAY_MS));
+    }
+  }
+
+  #awaitPoll(sinceMs: number): void {
+    const countBefore = this.#receivedCount();
+    this.#poll = setImmediate(() => this.#afterPoll(sinceMs, this.#receivedCount() > countBefore));
+  }
+
+  #afterPoll(sinceMs: number, received: boolean): void {
+    this.#poll = undefined;
+    this.#timerDueMs = Infinity;
+    const nowMs = performance.now();
+    const blocked = nowMs - sinceMs > BLOCKED_MS;
+    if (blocked) this.#catchUpUntilMs ??= nowMs + MAX_CATCH_UP_MS;
+    // One poll reads at most 32 datagrams a socket, and the one that renews a lease may be the last of thousands.
+    if ((blocked || received) && nowMs < (this.#catchUpUntilMs ?? 0)) return this.#awaitPoll(nowMs);
+    this.#catchUpUntilMs = undefined;
+    if (nowMs < this.#dueMs) return this.#arm();
+    this.#dueMs = Infinity;
+    this.#onWake();
+  }
+}

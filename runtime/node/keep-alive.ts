@@ -1,0 +1,119 @@
+import { Worker } from "node:worker_threads";
+import type { Locator } from "../core/locator.js";
+import type { Exit } from "./routing-table.js";
+import type { Warn } from "./udp-socket.js";
+
+export type KeepAliveTarget = Exit & Locator;
+
+/** How often in each period the main thread shows that it runs, and the worker looks. */
+const TICKS_PER_PERIOD = 4;
+
+// Text, so that a bundler neither loses nor rewrites it. It is valid as a script and as a module.
+const WORKER_SOURCE = `
+const { parentPort } = process.getBuiltinModule("node:worker_threads");
+const timers = new Map();
+const ignore = () => {};
+
+function send(datagram, targets) {
+  const dgram = process.getBuiltinModule("node:dgram");
+  const sockets = new Map();
+  for (const { bindAddress, multicastInterface, address, port } of targets) {
+    const key = multicastInterface ?? bindAddress;
+    try {
+      if (!sockets.has(key)) {
+        const socket = dgram.createSocket({ type: "udp4", lookup: (literal, _, answer) => answer(null, literal, 4) });
+        setImmediate(() => socket.close());
+        socket.on("error", ignore).bind({ address: bindAddress, exclusive: true });
+        if (multicastInterface) socket.setMulticastInterface(multicastInterface);
+        sockets.set(key, socket);
+      }
+      sockets.get(key).send(datagram, port, address);
+    } catch {
+      // The main thread meets the same fault, and reports it.
+    }
+  }
+}
+
+parentPort.on("message", ({ id, pulse, datagram, targets, tickMs, maxBlockedMs }) => {
+  clearInterval(timers.get(id));
+  timers.delete(id);
+  if (!datagram) return;
+  let blockedTicks = 0;
+  timers.set(id, setInterval(() => {
+    const blockedMs = Number(process.hrtime.bigint() - Atomics.load(pulse, 0)) / 1e6;
+    if (blockedMs < 2 * tickMs) blockedTicks = 0;
+    else if (blockedMs <= maxBlockedMs && blockedTicks++ % ${TICKS_PER_PERIOD} === 0) send(datagram, targets);
+  }, tickMs));
+});
+`;
+
+let worker: Worker | undefined;
+let lastId = 0;
+/** How to warn each participant that the worker serves. */
+const users = new Map<number, Warn>();
+
+/** Repeats a participant's announcement from a thread, shared by all participants, while the event loop is blocked. */
+export class KeepAlive {
+  readonly #id = ++lastId;
+  readonly #maxBlockedMs: number;
+  readonly #warn: Warn;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(maxBlockedMs: number, warn: Warn) {
+    this.#maxBlockedMs = maxBlockedMs;
+    this.#warn = warn;
+  }
+
+  set(datagram: Uint8Array, targets: readonly KeepAliveTarget[], periodMs: number): void {
+    if (this.#maxBlockedMs === 0) return;
+    clearInterval(this.#timer);
+    users.set(this.#id, this.#warn);
+    try {
+      worker ??= startWorker();
+    } catch (error) {
+      return warnOfFailure(error);
+    }
+    const tickMs = Math.min(periodMs / TICKS_PER_PERIOD, 60_000);
+    const pulse = new BigInt64Array(new SharedArrayBuffer(8));
+    const beat = (): void => void Atomics.store(pulse, 0, process.hrtime.bigint());
+    beat();
+    this.#timer = setInterval(beat, tickMs).unref();
+    const maxBlockedMs = this.#maxBlockedMs;
+    // A view would take its whole buffer along.
+    worker.postMessage({ id: this.#id, pulse, datagram: new Uint8Array(datagram), targets, tickMs, maxBlockedMs });
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    if (!users.delete(this.#id)) return;
+    worker?.postMessage({ id: this.#id });
+    if (users.size > 0) return;
+    void worker?.terminate();
+    worker = undefined;
+  }
+}
+
+function startWorker(): Worker {
+  const started = new Worker(WORKER_SOURCE, {
+    eval: true,
+    name: "ddsgen keep-alive",
+    // The application's flags and NODE_OPTIONS would load its preloads and loaders here too.
+    execArgv: [],
+    env: {},
+    stdout: true,
+    stderr: true,
+    resourceLimits: { maxYoungGenerationSizeMb: 1 },
+  });
+  started.on("error", (error) => {
+    if (worker !== started) return;
+    worker = undefined;
+    warnOfFailure(error);
+  });
+  started.unref();
+  return started;
+}
+
+function warnOfFailure(error: unknown): void {
+  const message = `no keep-alive thread (${String(error)}): peers drop this participant if the event loop blocks for longer than its lease`;
+  for (const warn of users.values()) warn("DDSGEN_NO_KEEP_ALIVE", message);
+}

@@ -1,0 +1,106 @@
+import { inspect } from "node:util";
+import { DdsError } from "../core/errors.js";
+
+/** The terms of the RTPS port formula (RTPS 2.5, 9.6.2.3). All participants of a domain must agree on them. */
+export interface PortOptions {
+  /** PB, the first port of domain 0; at least 1024. Default 7400. */
+  readonly base?: number | undefined;
+  /** DG, the number of ports that each domain owns. Default 250. */
+  readonly domainGain?: number | undefined;
+  /** PG, the step from one participant's ports to the next one's. Default 2. */
+  readonly participantGain?: number | undefined;
+  /** d0, for discovery by multicast. Default 0. */
+  readonly metatrafficMulticastOffset?: number | undefined;
+  /** d1, for discovery by unicast. Default 10. */
+  readonly metatrafficUnicastOffset?: number | undefined;
+  /** d2, for user data by multicast. Default 1. */
+  readonly userMulticastOffset?: number | undefined;
+  /** d3, for user data by unicast. Default 11. */
+  readonly userUnicastOffset?: number | undefined;
+}
+
+/** How a participant uses the network. */
+export interface NetworkOptions {
+  /**
+   * Names or IPv4 addresses of the interfaces to use; `"lo"` is loopback on every system. With only loopback named,
+   * no packet leaves the host. Default: `DDSGEN_INTERFACES`, else every real interface; where there is none, tunnels,
+   * then container bridges, then loopback.
+   */
+  readonly interfaces?: readonly string[] | undefined;
+  /**
+   * Hosts to announce to by unicast, as `host` or `host:port`. Without a port, the first 32 participant indexes of
+   * that host are tried. Names are resolved once, at the start. Default: `DDSGEN_PEERS`, else none.
+   */
+  readonly peers?: readonly string[] | undefined;
+  /** `false` turns multicast off. Participants on this host still find each other. Default `true`. */
+  readonly multicast?: boolean | undefined;
+  /** The base, gains and offsets of the RTPS port formula. */
+  readonly ports?: PortOptions | undefined;
+  /** Fixes the participant's unicast ports, and fails if they are taken. Default: the first free index. */
+  readonly participantIndex?: number | undefined;
+  /** The largest datagram to send, from 512 to 65,500. Default: what fits the MTU of the interface. */
+  readonly maxDatagramBytes?: number | undefined;
+  /**
+   * How long a worker thread keeps the participant's lease alive while the event loop is blocked. With 0, no worker
+   * is started. Default 60,000.
+   */
+  readonly maxBlockedMs?: number | undefined;
+}
+
+/** The most that Fast DDS accepts, and a multiple of 4. */
+export const MAX_DATAGRAM_BYTES = 65_500;
+const MIN_DATAGRAM_BYTES = 512;
+
+/** Fills in from `env` what `options` leaves unset. An empty variable counts as unset. */
+export function withEnvironment<Options extends NetworkOptions & { readonly domainId?: number | undefined }>(
+  options: Options,
+  env: Readonly<Record<string, string | undefined>>,
+): Options & { domainId: number } {
+  const interfaces = options.interfaces ?? listIn(env, "DDSGEN_INTERFACES");
+  const peers = options.peers ?? listIn(env, "DDSGEN_PEERS");
+  return {
+    ...options,
+    domainId: options.domainId ?? domainIdIn(env["DDSGEN_DOMAIN_ID"]?.trim() ?? ""),
+    ...(interfaces !== undefined && { interfaces }),
+    ...(peers !== undefined && { peers }),
+  };
+}
+
+function domainIdIn(text: string): number {
+  if (!/^\d*$/.test(text)) throw badOption("DDSGEN_DOMAIN_ID", "a whole number", text);
+  return Number(text);
+}
+
+function listIn(env: Readonly<Record<string, string | undefined>>, name: string): string[] | undefined {
+  const text = env[name]?.trim();
+  if (!text) return undefined;
+  const items = text.split(",").flatMap((item) => item.trim() || []);
+  if (items.length === 0) throw badOption(name, "a list separated by commas", text);
+  return items;
+}
+
+/** Refuses options of the wrong type or range. The port formula checks its own terms. */
+export function checkNetworkOptions(options: NetworkOptions): void {
+  const { interfaces, peers, multicast, maxDatagramBytes, maxBlockedMs } = options;
+  for (const [name, list] of Object.entries({ interfaces, peers })) {
+    if (list === undefined || (Array.isArray(list) && list.every((item) => typeof item === "string"))) continue;
+    throw badOption(name, "an array of strings", list);
+  }
+  if (interfaces?.length === 0) throw badOption("interfaces", "at least one name or address", interfaces);
+  if (multicast !== undefined && typeof multicast !== "boolean") throw badOption("multicast", "a boolean", multicast);
+  if (maxDatagramBytes !== undefined) {
+    checkInteger("maxDatagramBytes", maxDatagramBytes, MIN_DATAGRAM_BYTES, MAX_DATAGRAM_BYTES);
+  }
+  if (maxBlockedMs !== undefined && !(typeof maxBlockedMs === "number" && maxBlockedMs >= 0)) {
+    throw badOption("maxBlockedMs", "a number that is not negative", maxBlockedMs);
+  }
+}
+
+export function checkInteger(name: string, value: number, min: number, max: number, reason = ""): void {
+  if (Number.isInteger(value) && value >= min && value <= max) return;
+  throw badOption(name, `a whole number from ${min} to ${max}${reason}`, value);
+}
+
+export function badOption(name: string, expected: string, value: unknown): DdsError {
+  return new DdsError("BAD_PARAMETER", `${name} must be ${expected}, but is ${inspect(value)}`);
+}

@@ -1,0 +1,15 @@
+import { performance } from "node:perf_hooks";
+
+let offsetMs = performance.timeOrigin;
+
+/**
+ * Unix time minus `performance.now()`. `timeOrigin` has microseconds but misses steps of the system clock, and
+ * `Date.now()` has only milliseconds: so the offset moves just as far as each reading of the latter demands.
+ */
+export function wallClockOffsetMs(): number {
+  const beforeMs = performance.now();
+  const wallMs = Date.now();
+  if (beforeMs + offsetMs > wallMs + 1) offsetMs = wallMs + 1 - beforeMs;
+  else if (beforeMs + offsetMs < wallMs) offsetMs = Math.max(offsetMs, wallMs - performance.now());
+  return offsetMs;
+}
