@@ -1,0 +1,56 @@
+// DiscoveredWriterData and DiscoveredReaderData: RTPS 2.5, 8.5.4.4 and 9.6.3.
+import { guidOf, prefixOf, type Guid } from "../core/guid.js";
+import type { Locator } from "../core/locator.js";
+import type { EndpointKind } from "../qos/kinds.js";
+import type { EndpointQos } from "../qos/policies.js";
+import { PID } from "./parameter-ids.js";
+import { ParameterList, ParameterListWriter } from "./parameter-list.js";
+import { ENTITYID_PARTICIPANT } from "./participant-data.js";
+import { readQosParameters, writeQosParameters } from "./qos-parameters.js";
+
+export { decodeGuidKey, encodeGuidKey } from "./guid-key.js";
+
+/** What a writer or a reader announces about itself. */
+export interface EndpointData {
+  readonly guid: Guid;
+  readonly topicName: string;
+  readonly typeName: string;
+  readonly qos: EndpointQos;
+  /** With both lists empty, the participant's default locators apply. */
+  readonly unicast: readonly Locator[];
+  readonly multicast: readonly Locator[];
+  /** Read, but never announced: Cyclone DDS silently does not match a reader that says so. */
+  readonly expectsInlineQos: boolean;
+  /** The serialized XTypes TypeInformation, with the parameter's padding. */
+  readonly typeInformation: Uint8Array | undefined;
+}
+
+/** The whole payload. */
+export function encodeEndpointData(kind: EndpointKind, data: EndpointData): Uint8Array {
+  const list = new ParameterListWriter();
+  list.add(PID.ENDPOINT_GUID).guid(data.guid);
+  list.add(PID.PARTICIPANT_GUID).guid(guidOf(prefixOf(data.guid), ENTITYID_PARTICIPANT));
+  list.add(PID.TOPIC_NAME).string(data.topicName);
+  list.add(PID.TYPE_NAME).string(data.typeName);
+  list.addLocators(PID.UNICAST_LOCATOR, data.unicast);
+  list.addLocators(PID.MULTICAST_LOCATOR, data.multicast);
+  writeQosParameters(list, kind, data.qos);
+  if (data.typeInformation !== undefined) list.add(PID.TYPE_INFORMATION).bytes(data.typeInformation);
+  return list.finish();
+}
+
+/** `vendorId` is the sender's. Throws `MALFORMED_DATA`. */
+export function decodeEndpointData(kind: EndpointKind, payload: Uint8Array, vendorId: number): EndpointData {
+  const list = new ParameterList(payload);
+  const multicast = list.locators(PID.MULTICAST_LOCATOR);
+  return {
+    guid: list.require(PID.ENDPOINT_GUID, "the endpoint's GUID").guid(),
+    topicName: list.require(PID.TOPIC_NAME, "the topic name").string(),
+    typeName: list.require(PID.TYPE_NAME, "the type name").string(),
+    qos: readQosParameters(list, kind, vendorId, kind === "reader" && multicast.length > 0),
+    unicast: list.locators(PID.UNICAST_LOCATOR),
+    multicast,
+    expectsInlineQos: list.find(PID.EXPECTS_INLINE_QOS)?.boolean() ?? false,
+    typeInformation: list.find(PID.TYPE_INFORMATION)?.bytes(),
+  };
+}

@@ -1,0 +1,109 @@
+// SPDPdiscoveredParticipantData: RTPS 2.5, 8.5.3.2 and 9.6.3.
+import { guidOf, prefixOf, type GuidPrefix } from "../core/guid.js";
+import type { Locator } from "../core/locator.js";
+import { PID } from "./parameter-ids.js";
+import { ParameterList, ParameterListWriter } from "./parameter-list.js";
+import { VENDOR_CYCLONE, VENDOR_DDSGEN, VENDOR_FAST_DDS } from "./vendors.js";
+
+/** What a participant announces about itself. */
+export interface ParticipantData {
+  readonly prefix: GuidPrefix;
+  readonly vendorId: number;
+  /** The major version times 256, plus the minor. */
+  readonly protocolVersion: number;
+  /** Such as `"0.10.2"`, where the vendor announces it. */
+  readonly productVersion: string | undefined;
+  readonly domainId: number | undefined;
+  readonly domainTag: string;
+  /** `BuiltinEndpointSet_t`. */
+  readonly builtinEndpoints: number;
+  readonly leaseDurationMs: number;
+  readonly metatrafficUnicast: readonly Locator[];
+  readonly metatrafficMulticast: readonly Locator[];
+  readonly defaultUnicast: readonly Locator[];
+  readonly defaultMulticast: readonly Locator[];
+  readonly name: string | undefined;
+  readonly userData: Uint8Array;
+  readonly properties: ReadonlyMap<string, string>;
+  /** The size of the participant's socket buffer, where the vendor announces it. */
+  readonly receiveBufferBytes: number | undefined;
+}
+
+export const ENTITYID_PARTICIPANT = 0x000001c1;
+
+/** Fast DDS drops an announcement in which a name takes more than 256 bytes with its length and terminator. */
+export const MAX_NAME_BYTES = 251;
+
+const DEFAULT_LEASE_MS = 100_000;
+
+/** The whole payload. A name longer than {@link MAX_NAME_BYTES} is cut. */
+export function encodeParticipantData(data: ParticipantData): Uint8Array {
+  const list = new ParameterListWriter();
+  list.add(PID.PROTOCOL_VERSION).octetPair(data.protocolVersion);
+  list.add(PID.VENDOR_ID).octetPair(data.vendorId);
+  list.add(PID.PARTICIPANT_GUID).guid(guidOf(data.prefix, ENTITYID_PARTICIPANT));
+  list.add(PID.BUILTIN_ENDPOINT_SET).int32(data.builtinEndpoints);
+  list.add(PID.PARTICIPANT_LEASE_DURATION).durationMs(data.leaseDurationMs);
+  if (data.domainId !== undefined) list.add(PID.DOMAIN_ID).int32(data.domainId);
+  // The tag must be understood, so an empty one would shut out older peers for nothing.
+  if (data.domainTag !== "") list.add(PID.DOMAIN_TAG).string(data.domainTag);
+  list.addLocators(PID.METATRAFFIC_UNICAST_LOCATOR, data.metatrafficUnicast);
+  list.addLocators(PID.METATRAFFIC_MULTICAST_LOCATOR, data.metatrafficMulticast);
+  list.addLocators(PID.DEFAULT_UNICAST_LOCATOR, data.defaultUnicast);
+  list.addLocators(PID.DEFAULT_MULTICAST_LOCATOR, data.defaultMulticast);
+  if (data.name !== undefined) {
+    const { read } = new TextEncoder().encodeInto(data.name, new Uint8Array(MAX_NAME_BYTES));
+    list.add(PID.ENTITY_NAME).string(data.name.slice(0, read));
+  }
+  if (data.userData.length > 0) list.add(PID.USER_DATA).octetSequence(data.userData);
+  if (data.properties.size > 0) {
+    const value = list.add(PID.PROPERTY_LIST);
+    value.sequence([...data.properties], ([name, text]) => value.string(name).string(text));
+  }
+  if (data.productVersion !== undefined) {
+    list
+      .add(PID.FAST_DDS_PRODUCT_VERSION)
+      .bytes(data.productVersion.split(".", 3).map((part) => Number.parseInt(part)));
+  }
+  if (data.receiveBufferBytes !== undefined) list.add(PID.CYCLONE_RECEIVE_BUFFER_SIZE).int32(data.receiveBufferBytes);
+  return list.finish();
+}
+
+/** `header` is the RTPS message's, which stands in for omitted parameters. Throws `MALFORMED_DATA`. */
+export function decodeParticipantData(
+  payload: Uint8Array,
+  header: { vendorId: number; protocolVersion: number },
+): ParticipantData {
+  const list = new ParameterList(payload, [PID.DOMAIN_TAG]);
+  const vendorId = list.find(PID.VENDOR_ID)?.octetPair() ?? header.vendorId;
+  const announcesBuffer = vendorId === VENDOR_CYCLONE || vendorId === VENDOR_DDSGEN;
+  const properties = list.find(PID.PROPERTY_LIST);
+  return {
+    prefix: prefixOf(list.require(PID.PARTICIPANT_GUID, "the participant's GUID").guid()),
+    vendorId,
+    protocolVersion: list.find(PID.PROTOCOL_VERSION)?.octetPair() ?? header.protocolVersion,
+    productVersion: readProductVersion(list, vendorId),
+    domainId: list.find(PID.DOMAIN_ID)?.uint32(),
+    domainTag: list.find(PID.DOMAIN_TAG)?.string() ?? "",
+    builtinEndpoints: list.require(PID.BUILTIN_ENDPOINT_SET, "the set of built-in endpoints").uint32(),
+    leaseDurationMs: list.find(PID.PARTICIPANT_LEASE_DURATION)?.durationMs() ?? DEFAULT_LEASE_MS,
+    metatrafficUnicast: list.locators(PID.METATRAFFIC_UNICAST_LOCATOR),
+    metatrafficMulticast: list.locators(PID.METATRAFFIC_MULTICAST_LOCATOR),
+    defaultUnicast: list.locators(PID.DEFAULT_UNICAST_LOCATOR),
+    defaultMulticast: list.locators(PID.DEFAULT_MULTICAST_LOCATOR),
+    name: list.find(PID.ENTITY_NAME)?.string(),
+    userData: list.find(PID.USER_DATA)?.octetSequence() ?? new Uint8Array(),
+    properties: new Map(properties?.sequence(() => [properties.string(), properties.string()] as const)),
+    receiveBufferBytes: announcesBuffer ? list.find(PID.CYCLONE_RECEIVE_BUFFER_SIZE)?.uint32() : undefined,
+  };
+}
+
+function readProductVersion(list: ParameterList, vendorId: number): string | undefined {
+  if (vendorId === VENDOR_FAST_DDS || vendorId === VENDOR_DDSGEN) {
+    return list.find(PID.FAST_DDS_PRODUCT_VERSION)?.bytes(3).join(".");
+  }
+  const info = vendorId === VENDOR_CYCLONE ? list.find(PID.CYCLONE_VERSION_INFO) : undefined;
+  // Five numbers, then "host/version/build system/target system".
+  info?.bytes(20);
+  return info?.string().split("/")[1];
+}
