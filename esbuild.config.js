@@ -1,12 +1,22 @@
 // Builds the JavaScript in dist/. The runtime keeps one file per module, so that bundlers can drop what
-// an application leaves unused. The compiler is bundled, since its parser library loads slowly otherwise.
+// an application leaves unused. The compiler and the commands are bundled, since they load slowly otherwise.
 import { build } from "esbuild";
 import fs from "node:fs";
 import path from "node:path";
 import { templateModule } from "./templates/precompile.js";
 
 const root = import.meta.dirname;
-const common = { absWorkingDir: root, platform: "node", format: "esm", target: "node20.19", logLevel: "warning" };
+const dist = path.join(root, "dist");
+const common = {
+  absWorkingDir: root,
+  outdir: "dist",
+  platform: "node",
+  format: "esm",
+  target: "node20.19",
+  logLevel: "warning",
+  metafile: true,
+  write: false,
+};
 
 const templates = {
   name: "templates",
@@ -18,12 +28,92 @@ const templates = {
   },
 };
 
-await build({ ...common, entryPoints: ["runtime/**/*.ts"], outbase: ".", outdir: "dist" });
-await build({
-  ...common,
-  entryPoints: { "compiler/index": "compiler/index.ts", "bin/ddsgen": "compiler/cli/main.ts" },
-  outdir: "dist",
-  bundle: true,
-  external: ["ts-morph"],
-  plugins: [templates],
-});
+/** Leaves the runtime out of a bundle one folder below dist/, so that there is only one `DdsError`. */
+const sharedRuntime = {
+  name: "shared-runtime",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\.?\// }, ({ path: specifier, resolveDir }) => {
+      const file = path.relative(root, path.resolve(resolveDir, specifier)).replaceAll(path.sep, "/");
+      return isLibrary(file) ? { path: `../${file}`, external: true } : undefined;
+    });
+  },
+};
+
+function isLibrary(file) {
+  return file.startsWith("runtime/") && !file.startsWith("runtime/ddsctl/");
+}
+
+/** The runtime, and of generated/ only what the runtime imports. */
+async function buildLibrary() {
+  // Without generated/ there is still a compiler to make it with.
+  const folders = ["runtime", "generated"].filter((folder) => fs.existsSync(path.join(root, folder)));
+  const built = await build({ ...common, entryPoints: folders.map((folder) => `${folder}/**/*.ts`), outbase: "." });
+  const { outputs } = built.metafile;
+  const needed = new Set(Object.keys(outputs).filter((file) => isLibrary(path.posix.relative("dist", file))));
+  for (const file of needed) {
+    for (const imported of outputs[file]?.imports ?? []) needed.add(path.posix.join(file, "..", imported.path));
+  }
+  const paths = new Set([...needed].map((file) => path.join(root, file)));
+  return built.outputFiles.filter((file) => paths.has(file.path));
+}
+
+function bundle(name, entry, options) {
+  return build({ ...common, entryPoints: { [name]: entry }, bundle: true, legalComments: "none", ...options });
+}
+
+/** As CommonJS and in one file, a command starts soonest. */
+function bundleCommand(name, entry) {
+  return bundle(`bin/${name}`, entry, {
+    format: "cjs",
+    define: { "import.meta.url": "__filename" },
+    plugins: [templates],
+  });
+}
+
+function licensesOf(bundles) {
+  const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const sections = [...folders].map((relative) => {
+    const folder = path.join(root, relative);
+    const { name, version } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+    const files = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    if (files.length === 0) throw new Error(`${name} is bundled, but has no licence file`);
+    return [`===== ${name} ${version} =====`, ...files.map((file) => fs.readFileSync(path.join(folder, file), "utf8"))];
+  });
+  return ["The compiler and the commands hold code from these packages.", ...sections.sort().flat()].join("\n\n");
+}
+
+/** By renaming, so that a test that is running never reads half a file. */
+function writeIfChanged({ path: file, text }) {
+  if (fs.existsSync(file) && fs.readFileSync(file, "utf8") === text) return;
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  const staged = path.join(root, ".cache", `build-${process.pid}`);
+  fs.mkdirSync(path.dirname(staged), { recursive: true });
+  fs.writeFileSync(staged, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  fs.renameSync(staged, file);
+}
+
+/** Declarations come from tsc, and stay as long as their source does. */
+function removeStale(folder, wanted) {
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    const file = path.join(folder, entry.name);
+    const source = path.join(root, path.relative(dist, file)).replace(/\.d\.ts$/, ".ts");
+    if (entry.isDirectory()) removeStale(file, wanted);
+    else if (!wanted.has(file) && !(file.endsWith(".d.ts") && fs.existsSync(source))) fs.rmSync(file, { force: true });
+  }
+  if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+}
+
+const [library, ...bundles] = await Promise.all([
+  buildLibrary(),
+  bundle("compiler/index", "compiler/index.ts", { plugins: [templates, sharedRuntime] }),
+  bundleCommand("ddsgen", "compiler/cli/main.ts"),
+]);
+const files = [
+  ...library,
+  ...bundles.flatMap(({ outputFiles }) => outputFiles),
+  { path: path.join(dist, "bin/package.json"), text: '{ "type": "commonjs" }\n' },
+  { path: path.join(dist, "THIRD-PARTY-LICENSES.txt"), text: licensesOf(bundles) },
+];
+files.forEach(writeIfChanged);
+removeStale(dist, new Set(files.map((file) => file.path)));

@@ -1,0 +1,3 @@
+export { type Diagnostic, formatDiagnostic, type SourceLocation } from "./diagnostics/diagnostic.js";
+export { compile, type CompileResult } from "./output/compile.js";
+export type { CompileOptions } from "./output/options.js";

@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errorOf, Refusal } from "./refusal.js";
+
+export interface Inputs {
+  /** Each once, in the order named; a folder's are sorted. */
+  readonly files: readonly string[];
+  /** The folders that were named. */
+  readonly folders: readonly string[];
+}
+
+export function findInputs(named: readonly string[]): Inputs {
+  const missing = named.filter((input) => !fs.existsSync(input));
+  if (missing.length > 0) {
+    throw new Refusal(...missing.map((input) => errorOf("no-input", `${input}: no such file or folder`)));
+  }
+  const folders = named.filter((input) => fs.statSync(input).isDirectory());
+  const found = named.flatMap((input) => {
+    if (!folders.includes(input)) return [input];
+    const files = search(input, new Set());
+    if (files.length === 0) throw new Refusal(errorOf("no-input", `${input} holds no .idl or .msg file`));
+    return files;
+  });
+  const seen = new Set<string>();
+  return { files: found.filter((file) => isFirstVisit(file, seen)), folders };
+}
+
+function isFirstVisit(file: string, seen: Set<string>): boolean {
+  const { dev, ino } = fs.statSync(file, { bigint: true });
+  // Some network file systems have no file numbers.
+  const identity = ino === 0n ? path.resolve(file) : `${dev}:${ino}`;
+  return !seen.has(identity) && Boolean(seen.add(identity));
+}
+
+/** Follows links, as a ROS 2 workspace is made of them. */
+function search(folder: string, seen: Set<string>): string[] {
+  if (!isFirstVisit(folder, seen)) return [];
+  const entries = new Map(fs.readdirSync(folder, { withFileTypes: true }).map((entry) => [entry.name, entry]));
+  return [...entries.keys()].sort().flatMap((name) => {
+    if (name.startsWith(".") || name === "node_modules") return [];
+    const file = path.join(folder, name);
+    const entry = entries.get(name);
+    const target = entry?.isSymbolicLink() ? fs.statSync(file, { throwIfNoEntry: false }) : entry;
+    if (target?.isDirectory()) return search(file, seen);
+    // ROS 2 installs each message twice. Other IDL includes the .idl file, so that is the one to take.
+    const hasIdlTwin = name.endsWith(".msg") && entries.has(name.replace(/(_Request|_Response)?\.msg$/, ".idl"));
+    return target?.isFile() && /\.(idl|IDL|msg)$/.test(name) && !hasIdlTwin ? [file] : [];
+  });
+}
