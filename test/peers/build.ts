@@ -1,0 +1,83 @@
+// Builds each peer from peer.idl, once for each content of its sources, into .cache/peers/.
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { promisify } from "node:util";
+import { buildDdsgenPeer } from "./ddsgen/build.js";
+
+export type Vendor = "ddsgen" | "cyclone" | "fastdds";
+
+interface Recipe {
+  /** Files and folders that the result depends on, beside the peer's own; from the project's root. */
+  inputs: string[];
+  /** Runs in a folder that holds a copy of the peer's sources. */
+  build(folder: string): Promise<unknown>;
+  command(folder: string): string[];
+}
+
+const root = path.resolve(import.meta.dirname, "../..");
+
+const RECIPES: Record<Vendor, Recipe> = {
+  ddsgen: {
+    inputs: ["runtime", "compiler", "templates", "generated"],
+    build: (folder) => buildDdsgenPeer(root, folder),
+    command: (folder) => [process.execPath, "--enable-source-maps", path.join(folder, "peer.mjs")],
+  },
+  cyclone: native("idlc peer.idl && gcc -O1 -Wall -I. cyclone/main.c peer.c -lddsc -lm -o peer"),
+  fastdds: native(
+    // One translation unit, since reading Fast DDS's headers takes most of the time.
+    "fastddsgen peer.idl && g++ -std=c++17 -I. -include peer.cxx -include peerPubSubTypes.cxx fastdds/main.cpp " +
+      "-lfastrtps -lfastcdr -pthread -o peer",
+  ),
+};
+
+const commands = new Map<Vendor, Promise<string[]>>();
+
+/** The command line of a peer, which is built first if need be. */
+export function peerCommand(vendor: Vendor): Promise<string[]> {
+  if (!commands.has(vendor)) commands.set(vendor, build(vendor));
+  return commands.get(vendor)!;
+}
+
+function native(script: string): Recipe {
+  return {
+    inputs: ["test/peers/build.ts"],
+    build: (cwd) => promisify(execFile)("sh", ["-c", script], { cwd }),
+    command: (folder) => [path.join(folder, "peer")],
+  };
+}
+
+async function build(vendor: Vendor): Promise<string[]> {
+  const recipe = RECIPES[vendor];
+  const sources = ["peer.idl", "line.h", vendor];
+  const hash = contentHash([...sources.map((name) => `test/peers/${name}`), ...recipe.inputs]);
+  const folder = path.join(root, ".cache/peers", `${vendor}-${hash}`);
+  if (!fs.existsSync(folder)) {
+    // Test files run side by side. Each builds apart, and the first to finish wins.
+    fs.mkdirSync(path.dirname(folder), { recursive: true });
+    const scratch = fs.mkdtempSync(`${folder}-`);
+    try {
+      for (const name of sources) {
+        fs.cpSync(path.join(import.meta.dirname, name), path.join(scratch, name), { recursive: true });
+      }
+      await recipe.build(scratch);
+      if (!fs.existsSync(folder)) fs.renameSync(scratch, folder);
+    } finally {
+      fs.rmSync(scratch, { recursive: true, force: true });
+    }
+  }
+  return recipe.command(folder);
+}
+
+function contentHash(inputs: string[]): string {
+  const hash = createHash("sha256");
+  const add = (name: string) => {
+    const file = path.join(root, name);
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (stats?.isFile()) hash.update(`${name}\0`).update(fs.readFileSync(file));
+    if (stats?.isDirectory()) for (const entry of fs.readdirSync(file).sort()) add(path.join(name, entry));
+  };
+  inputs.forEach(add);
+  return hash.digest("hex").slice(0, 16);
+}

@@ -1,0 +1,113 @@
+// Prints what Fast DDS reports: samples, statuses and discovery.
+#pragma once
+#include <atomic>
+#include <fastdds/dds/domain/DomainParticipantListener.hpp>
+#include <fastdds/dds/publisher/DataWriter.hpp>
+#include <fastdds/dds/subscriber/DataReader.hpp>
+#include <fastdds/dds/subscriber/SampleInfo.hpp>
+#include <map>
+#include <stdexcept>
+#include "qos.hpp"
+#include "samples.hpp"
+
+using eprosima::fastrtps::types::ReturnCode_t;
+
+inline void check(ReturnCode_t result) {
+  if (result == ReturnCode_t::RETCODE_TIMEOUT) throw std::runtime_error("Timeout");
+  if (result != ReturnCode_t::RETCODE_OK) throw std::runtime_error("return code " + std::to_string(result()));
+}
+
+/** A writer or a reader, with a publisher or subscriber of its own. */
+struct Endpoint : DataWriterListener, DataReaderListener {
+  const std::string name;
+  const SampleType &type;
+  const bool holds;
+  Publisher *publisher = nullptr;
+  Subscriber *subscriber = nullptr;
+  DataWriter *writer = nullptr;
+  DataReader *reader = nullptr;
+  /** Fast DDS gives no key with a sample that has no data, so keys are remembered by handle. */
+  std::map<InstanceHandle_t, int> keys;
+
+  Endpoint(const char *name, const SampleType &type, bool holds) : name(name), type(type), holds(holds) {}
+
+  /** Takes all there is, and writes each valid sample to `echo` if that is given. Returns their number. */
+  int takeAll(DataReader *from, DataWriter *echo) {
+    const auto sample = type.make({0, 0, 0});
+    int valid = 0;
+    for (SampleInfo info; from->take_next_sample(sample.get(), &info) == ReturnCode_t::RETCODE_OK;) {
+      const char *state = info.instance_state == ALIVE_INSTANCE_STATE                ? "alive"
+                          : info.instance_state == NOT_ALIVE_DISPOSED_INSTANCE_STATE ? "disposed"
+                                                                                     : "no-writers";
+      if (!info.valid_data) {
+        emit_instance(name.c_str(), keys.emplace(info.instance_handle, -1).first->second, state);
+        continue;
+      }
+      const Identity identity = type.identityOf(sample.get());
+      keys[info.instance_handle] = identity.key;
+      emit_sample(name.c_str(), identity.key, identity.seq, identity.size, state, info.source_timestamp.to_ns(),
+                  type.wrongMember(sample.get()));
+      if (echo) check(echo->write(sample.get(), HANDLE_NIL));
+      valid++;
+    }
+    return valid;
+  }
+
+  void on_data_available(DataReader *from) override {
+    if (!holds) takeAll(from, nullptr);
+  }
+  void on_publication_matched(DataWriter *, const PublicationMatchedStatus &status) override {
+    emit_count("matched", name.c_str(), status.current_count);
+  }
+  void on_subscription_matched(DataReader *, const SubscriptionMatchedStatus &status) override {
+    emit_count("matched", name.c_str(), status.current_count);
+  }
+  void on_offered_incompatible_qos(DataWriter *, const OfferedIncompatibleQosStatus &status) override {
+    emit_incompatible(name.c_str(), status.last_policy_id);
+  }
+  void on_requested_incompatible_qos(DataReader *, const RequestedIncompatibleQosStatus &status) override {
+    emit_incompatible(name.c_str(), status.last_policy_id);
+  }
+  void on_offered_deadline_missed(DataWriter *, const OfferedDeadlineMissedStatus &status) override {
+    emit_count("deadlineMissed", name.c_str(), int(status.total_count));
+  }
+  void on_requested_deadline_missed(DataReader *, const RequestedDeadlineMissedStatus &status) override {
+    emit_count("deadlineMissed", name.c_str(), int(status.total_count));
+  }
+  void on_liveliness_lost(DataWriter *, const LivelinessLostStatus &status) override {
+    emit_count("livelinessLost", name.c_str(), status.total_count);
+  }
+  void on_liveliness_changed(DataReader *, const LivelinessChangedStatus &status) override {
+    emit_liveliness(name.c_str(), status.alive_count, status.not_alive_count);
+  }
+  void on_sample_lost(DataReader *, const SampleLostStatus &status) override {
+    emit_count("sampleLost", name.c_str(), status.total_count);
+  }
+  void on_sample_rejected(DataReader *, const SampleRejectedStatus &status) override {
+    emit_count("sampleRejected", name.c_str(), int(status.total_count));
+  }
+};
+
+struct DiscoveryListener : DomainParticipantListener {
+  using ParticipantInfo = eprosima::fastrtps::rtps::ParticipantDiscoveryInfo;
+  using ReaderInfo = eprosima::fastrtps::rtps::ReaderDiscoveryInfo;
+  using WriterInfo = eprosima::fastrtps::rtps::WriterDiscoveryInfo;
+  std::atomic<int> participants{0};
+
+  void on_participant_discovery(DomainParticipant *, ParticipantInfo &&change) override {
+    if (change.status == ParticipantInfo::CHANGED_QOS_PARTICIPANT) return;
+    emit_count("participants", "", participants += change.status == ParticipantInfo::DISCOVERED_PARTICIPANT ? 1 : -1);
+  }
+  void on_subscriber_discovery(DomainParticipant *, ReaderInfo &&change) override {
+    if (change.status != ReaderInfo::REMOVED_READER) report(change.info);
+  }
+  void on_publisher_discovery(DomainParticipant *, WriterInfo &&change) override {
+    if (change.status != WriterInfo::REMOVED_WRITER) report(change.info);
+  }
+
+  template <class ProxyData> static void report(const ProxyData &endpoint) {
+    const auto text = [](const GenericDataQosPolicy &policy) { return std::string(policy.begin(), policy.end()); };
+    const auto &qos = endpoint.m_qos;
+    emit_endpoint(endpoint.topicName().c_str(), text(qos.m_userData).c_str(), text(qos.m_topicData).c_str(), text(qos.m_groupData).c_str());
+  }
+};
