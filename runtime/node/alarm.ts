@@ -38,8 +38,10 @@ export class Alarm {
   #arm(): void {
     clearTimeout(this.#timer);
     const nowMs = performance.now();
+    // A timer that is long overdue shows that the loop has been blocked.
+    const sinceMs = Math.min(nowMs, this.#timerDueMs);
     const dueMs = (this.#timerDueMs = this.#dueMs);
-    if (dueMs <= nowMs) this.#awaitPoll(nowMs);
+    if (dueMs <= nowMs) this.#awaitPoll(sinceMs);
     else if (dueMs < Infinity) {
       // Timers count whole milliseconds. Rounding up is a little late; spinning would cost a core.
       this.#timer = setTimeout(() => this.#awaitPoll(dueMs), Math.min(Math.ceil(dueMs - nowMs), MAX_DELAY_MS));

@@ -1,3 +1,4 @@
+import { checkOptionNames } from "../core/suggest.js";
 import { badOption, checkInteger, type PortOptions } from "./network-options.js";
 
 /** Lower ports belong to system services, which no announcement may turn us against. */
@@ -53,9 +54,9 @@ export function domainPorts(domainId: number, options: PortOptions = {}): Domain
 
 function termsOf(options: PortOptions): Terms {
   if (typeof options !== "object" || options === null) throw badOption("ports", "an object", options);
+  checkOptionNames("ports option", options, Object.keys(STANDARD_TERMS));
   const terms = { ...STANDARD_TERMS };
   for (const [name, value] of Object.entries(options) as [keyof Terms, number | undefined][]) {
-    if (!Object.hasOwn(terms, name)) throw badOption("a key of ports", `one of ${Object.keys(terms).join(", ")}`, name);
     if (value === undefined) continue;
     checkInteger(`ports.${name}`, value, name.endsWith("Offset") ? 0 : 1, MAX_PORT);
     terms[name] = value;

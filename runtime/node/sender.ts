@@ -6,7 +6,7 @@ import { bindSocket, closeSocket, codeOf, enlargeBuffer, type Warn } from "./udp
 
 const SEND_BUFFER_BYTES = 2 << 20;
 /** What may wait for room in the kernel. More is dropped, as a full link would drop it. */
-export const MAX_QUEUED_BYTES = 8 << 20;
+const MAX_QUEUED_BYTES = 8 << 20;
 const MAX_QUEUED_DATAGRAMS = 8192;
 const MAX_DRAIN_MS = 1000;
 /** Node.js reports a failed send only to a callback, which is too dear for every datagram. */
@@ -65,7 +65,7 @@ export class Sender {
       if (multicastInterface) socket.setMulticastInterface(multicastInterface);
     } catch (error) {
       socket?.close();
-      this.#warn("DDSGEN_SEND_FAILED", `cannot send from ${multicastInterface ?? bindAddress}: ${codeOf(error)}`);
+      this.#report(error);
       return undefined;
     }
     this.#onOpen();
@@ -75,12 +75,17 @@ export class Sender {
   #checker(socket: dgram.Socket, address: string): (error: Error | null) => void {
     return (error) => {
       if (!error || socket !== this.#socket) return;
-      const { multicastInterface } = this.#exit;
-      const from = multicastInterface ? ` from ${multicastInterface}` : "";
-      this.#warn("DDSGEN_SEND_FAILED", `cannot send to ${address}${from}: ${codeOf(error)}`);
+      this.#report(error, address);
       // The socket is tied to the interface's index, which is another one when the interface returns.
-      if (multicastInterface) this.#discard();
+      if (this.#exit.multicastInterface) this.#discard();
     };
+  }
+
+  #report(error: unknown, address = "anywhere"): void {
+    const { multicastInterface } = this.#exit;
+    // A missing interface fails in several ways, and is one cause.
+    const what = multicastInterface ? `multicast from ${multicastInterface}` : `to ${address}`;
+    this.#warn("DDSGEN_SEND_FAILED", `cannot send ${what}: ${codeOf(error)}`, what);
   }
 
   #discard(): void {

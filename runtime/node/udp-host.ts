@@ -40,9 +40,9 @@ export async function openUdpHost(options: NetworkOptions & { domainId: number }
     maxDatagramBytes: options.maxDatagramBytes,
   });
   const warned = new Set<string>();
-  const warnOnce: Warn = (code, message) => {
-    if (warned.has(message) || warned.size === MAX_WARNINGS) return;
-    warned.add(message);
+  const warnOnce: Warn = (code, message, cause = message) => {
+    if (warned.has(cause) || warned.size === MAX_WARNINGS) return;
+    warned.add(cause);
     emitWarning(code, message);
   };
   const peers = await peerLocators(options.peers ?? [], ports, routes, warnOnce);

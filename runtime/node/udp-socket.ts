@@ -1,7 +1,7 @@
 import dgram from "node:dgram";
 
-/** Reports a problem, once for each `code` and `message`. */
-export type Warn = (code: string, message: string) => void;
+/** Reports a problem, once for each `cause`, which is the message unless given. */
+export type Warn = (code: string, message: string, cause?: string) => void;
 
 /**
  * Binds a socket, or throws. With a `lookup` that answers at once, binding and sending are synchronous.
