@@ -1,3 +1,4 @@
+import { randomFillSync } from "node:crypto";
 import { performance } from "node:perf_hooks";
 import type { Host, HostListener, Network, Route } from "../core/host.js";
 import { formatLocator, type Locator } from "../core/locator.js";
@@ -84,7 +85,7 @@ class UdpHost implements Host {
   }
 
   randomBytes(count: number): Uint8Array {
-    return crypto.getRandomValues(new Uint8Array(count));
+    return randomFillSync(new Uint8Array(count));
   }
 
   listen(listener: HostListener): void {
