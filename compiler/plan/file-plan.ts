@@ -1,0 +1,70 @@
+// Settles everything about a declaration's file but its layout.
+import { type Constant, type Declaration, type NamedType, unaliased } from "../../runtime/schema/model.js";
+import { planAggregate } from "./aggregate-plan.js";
+import { planBitmask, planBitset, planEnum } from "./bits-plan.js";
+import { descriptionLines } from "./description-text.js";
+import { FileScope, type ImportExtension, type ImportPlan } from "./file-scope.js";
+import { docComment, literal, scalarLiteral } from "./literals.js";
+import { declaredName } from "./names.js";
+import { planStruct } from "./struct-plan.js";
+import { sideDoc, sidesOf, typeText } from "./type-text.js";
+import { planUnion } from "./union-plan.js";
+import { type CollectionPlan, ValueCode } from "./value-code.js";
+
+/** The fields that all templates have. Those of the declaration's own kind are beside them. */
+export interface FilePlan {
+  readonly kind: Declaration["kind"];
+  readonly doc: readonly string[];
+  /** The declaration's local name, and what its companions' names start with. */
+  readonly name: string;
+  readonly stem: string;
+  readonly usesRuntime: boolean;
+  readonly description: readonly string[];
+  readonly collections: readonly CollectionPlan[];
+  readonly imports: readonly ImportPlan[];
+}
+
+export function planFile(declaration: Declaration, importExtension: ImportExtension, ros2: boolean): FilePlan {
+  const scope = new FileScope(declaration);
+  const code = new ValueCode(scope);
+  return {
+    kind: declaration.kind,
+    doc: docComment(declaration.doc),
+    name: declaredName(declaration.name),
+    stem: declaration.name,
+    usesRuntime: declaration.kind !== "alias",
+    ...(declaration.kind === "const" ? { value: constantText(declaration) } : planType(declaration, scope, code, ros2)),
+    description: declaration.kind === "const" ? [] : descriptionLines(scope, declaration),
+    collections: code.collections,
+    // Last, since all of the above add to them.
+    imports: scope.imports(importExtension),
+  };
+}
+
+function planType(type: NamedType, scope: FileScope, code: ValueCode, ros2: boolean): object {
+  switch (type.kind) {
+    case "struct":
+      return { ...planStruct(type, scope, code), ...planAggregate(type, scope, code, ros2) };
+    case "union":
+      return { ...planUnion(type, scope, code), ...planAggregate(type, scope, code, ros2) };
+    case "enum":
+      return planEnum(type);
+    case "bitmask":
+      return planBitmask(type);
+    case "bitset":
+      return planBitset(type);
+    case "alias": {
+      const sides = sidesOf(type).map((side) => ({
+        doc: sideDoc(type, side),
+        name: typeText(scope, type, side),
+        target: typeText(scope, type.target, side),
+      }));
+      return { sides };
+    }
+  }
+}
+
+/** A `float` constant keeps the digits that it was written with. */
+function constantText({ type, value }: Constant): string {
+  return unaliased(type).kind === "float32" ? literal(Number(value)) : scalarLiteral(type, value);
+}

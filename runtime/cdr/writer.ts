@@ -1,0 +1,192 @@
+import { Buffer } from "node:buffer";
+import {
+  CDR2,
+  HEADER_BYTES,
+  LENGTH_CODE_NEXTINT,
+  PID_EXTENDED,
+  PID_FIRST_RESERVED,
+  PID_LIST_END,
+  PID_MUST_UNDERSTAND,
+} from "./encapsulation.js";
+import { Fault, MAX_DEPTH, tooDeep } from "./fault.js";
+
+/** RTPS carries a sample's size in 32 bits. */
+const MAX_PAYLOAD_BYTES = 0xfffffffc;
+
+/** Room for the members after a large array, so that they do not cause a second copy of it. */
+const SLACK_BYTES = 1024;
+
+/** A member header whose length is not known yet. */
+interface OpenMember {
+  readonly id: number;
+  readonly mustUnderstand: boolean;
+  /** Where the value starts. */
+  readonly start: number;
+  readonly outerOrigin: number;
+}
+
+/** A growing payload: its memory, its alignment, and the headers around values. */
+export class Writer {
+  /** Replaced by `reserve` when the payload outgrows it, as is `view`. */
+  bytes: Uint8Array;
+  view: DataView;
+  buffer: ArrayBufferLike;
+  /** Where the payload starts in `bytes`. */
+  start = 0;
+  position = 0;
+  /** Of the closed payload, with header and padding. */
+  length = 0;
+  littleEndian = true;
+  /** Lay values out as Fast CDR 1 does: no member headers, and 4 bytes for every enum and wide character. */
+  legacy = false;
+  private xcdr2 = false;
+  private capacity: number;
+  private origin = 0;
+  private alignmentMask = 7;
+  private depth = 0;
+  private readonly members: (OpenMember | undefined)[] = [];
+
+  constructor(capacityBytes: number) {
+    this.buffer = new ArrayBuffer(capacityBytes);
+    this.bytes = new Uint8Array(this.buffer);
+    this.view = new DataView(this.buffer);
+    this.capacity = capacityBytes;
+  }
+
+  /** Starts a payload. There must be room for its header. */
+  open(start: number, encoding: number, littleEndian: boolean): void {
+    this.view.setUint32(start, (littleEndian ? encoding | 1 : encoding) << 16);
+    this.start = start;
+    this.position = this.origin = start + HEADER_BYTES;
+    this.littleEndian = littleEndian;
+    this.legacy = false;
+    this.xcdr2 = encoding >= CDR2;
+    this.alignmentMask = this.xcdr2 ? 3 : 7;
+  }
+
+  /** Pads the payload and notes the padding in its header. */
+  close(): void {
+    const padding = -this.position & 3;
+    if (padding !== 0) {
+      this.reserve(4, 0);
+      this.bytes[this.start + 3] = padding;
+    }
+    this.length = this.position - this.start;
+  }
+
+  /** Aligns, makes room for `size` bytes, and returns their offset. The caller fills every one. */
+  reserve(alignment: number, size: number): number {
+    const position = this.position;
+    const offset = position + ((this.origin - position) & (alignment - 1) & this.alignmentMask);
+    const end = offset + size;
+    if (end > this.capacity) this.grow(end);
+    for (let index = position; index < offset; index++) this.bytes[index] = 0;
+    this.position = end;
+    return offset;
+  }
+
+  uint32(value: number): void {
+    const offset = this.reserve(4, 4);
+    this.view.setUint32(offset, value, this.littleEndian);
+  }
+
+  /** Goes one level into a recursive type. */
+  descend(): void {
+    if (++this.depth > MAX_DEPTH) throw tooDeep();
+  }
+
+  ascend(): void {
+    this.depth--;
+  }
+
+  /** Leaves room for the DHEADER of XCDR2. The result is for `closeDelimited`. */
+  openDelimited(): number {
+    return this.xcdr2 ? this.reserve(4, 4) : 0;
+  }
+
+  closeDelimited(header: number): void {
+    if (this.xcdr2) this.view.setUint32(header, this.position - header - 4, this.littleEndian);
+  }
+
+  /** Ends a mutable type, which starts with `openDelimited`. */
+  closeMembers(header: number): void {
+    if (this.xcdr2) this.closeDelimited(header);
+    else if (!this.legacy) this.shortParameter(this.reserve(4, 4), PID_LIST_END, 0);
+  }
+
+  /** Starts a member of a mutable type. */
+  openMember(id: number, lengthCode: number, mustUnderstand = false): void {
+    if (!this.xcdr2) return this.openParameter(id, mustUnderstand);
+    this.uint32((mustUnderstand ? 1 << 31 : 0) | (lengthCode << 28) | id);
+    if (lengthCode !== LENGTH_CODE_NEXTINT) return void this.members.push(undefined);
+    this.members.push({ id, mustUnderstand, start: this.reserve(4, 4) + 4, outerOrigin: this.origin });
+  }
+
+  closeMember(): void {
+    const member = this.members.pop();
+    if (member === undefined) return;
+    if (this.xcdr2) this.closeDelimited(member.start - 4);
+    else this.closeParameter(member);
+  }
+
+  /** Starts an optional member of a final or appendable type. If `present`, its value and `closeOptional` follow. */
+  openOptional(id: number, present: boolean): boolean {
+    if (this.xcdr2) {
+      const offset = this.reserve(1, 1);
+      this.bytes[offset] = present ? 1 : 0;
+    } else {
+      this.openParameter(id, false);
+      if (!present) this.closeMember();
+    }
+    return present;
+  }
+
+  closeOptional(): void {
+    if (this.xcdr2) return;
+    // A length of 0 means absent, so an empty struct takes a byte.
+    if (this.position === this.members.at(-1)?.start) {
+      const offset = this.reserve(1, 1);
+      this.bytes[offset] = 0;
+    }
+    this.closeMember();
+  }
+
+  private openParameter(id: number, mustUnderstand: boolean): void {
+    if (this.legacy) return void this.members.push(undefined);
+    this.reserve(4, id < PID_FIRST_RESERVED ? 4 : 12);
+    this.members.push({ id, mustUnderstand, start: this.position, outerOrigin: this.origin });
+    this.origin = this.position;
+  }
+
+  /** Short headers with exact lengths are the form that both Cyclone DDS and Fast CDR 2 read. */
+  private closeParameter({ id, mustUnderstand, start, outerOrigin }: OpenMember): void {
+    const length = this.position - start;
+    const flags = mustUnderstand ? PID_MUST_UNDERSTAND : 0;
+    this.origin = outerOrigin;
+    if (id < PID_FIRST_RESERVED) {
+      if (length <= 0xffff) return this.shortParameter(start - 4, flags | id, length);
+      this.reserve(1, 8);
+      this.bytes.copyWithin(start + 8, start, start + length);
+      start += 8;
+    }
+    this.shortParameter(start - 12, PID_MUST_UNDERSTAND | PID_EXTENDED, 8);
+    this.view.setUint32(start - 8, (flags << 16) | id, this.littleEndian);
+    this.view.setUint32(start - 4, length, this.littleEndian);
+  }
+
+  private shortParameter(offset: number, pid: number, length: number): void {
+    this.view.setUint16(offset, pid, this.littleEndian);
+    this.view.setUint16(offset + 2, length, this.littleEndian);
+  }
+
+  private grow(end: number): void {
+    if (end > MAX_PAYLOAD_BYTES) throw new Fault("takes the payload past 4 GiB");
+    this.capacity = Math.min(Math.max(end + SLACK_BYTES, 2 * this.position), MAX_PAYLOAD_BYTES);
+    // Clearing what is about to be filled would double the cost of a large array.
+    this.buffer = Buffer.allocUnsafeSlow(this.capacity).buffer;
+    const bytes = new Uint8Array(this.buffer).fill(0, 0, this.start).fill(0, end);
+    bytes.set(this.bytes.subarray(this.start, this.position), this.start);
+    this.bytes = bytes;
+    this.view = new DataView(this.buffer);
+  }
+}

@@ -1,0 +1,107 @@
+// A type's key as a tree, and the largest size that it can have.
+import { serializedMembers } from "./graph.js";
+import { type Member, type StructType, type Type, unaliased, type UnionType } from "./model.js";
+import { flattened, isDelimited, lengthCode, scalarSize } from "./sizes.js";
+
+/** The part of a struct or union that belongs to a key. */
+export interface KeyHolder {
+  readonly type: StructType | UnionType;
+  /** In declaration order. */
+  readonly fields: readonly KeyField[];
+}
+
+export interface KeyField {
+  readonly member: Member & { readonly optional: boolean; readonly mustUnderstand: boolean };
+  /** Dotted, from the topic's type. */
+  readonly path: string;
+  /** Unless the whole member is a leaf of the key. */
+  readonly holder: KeyHolder | undefined;
+}
+
+export const KEY_HASH_BYTES = 16;
+
+/** A union's discriminator as the member that it is on the wire. */
+export function discriminatorMember(type: UnionType): KeyField["member"] {
+  const tryConstruct = type.discriminatorTryConstruct ?? "discard";
+  const flags = { external: false, optional: false, mustUnderstand: true };
+  return { name: "discriminator", id: 0, type: type.discriminator, tryConstruct, ...flags };
+}
+
+export function keyLayout(type: StructType | UnionType): KeyHolder {
+  return holderOf(type, type.kind === "struct" ? type.keyPaths : [], "");
+}
+
+function holderOf(type: StructType | UnionType, paths: readonly (readonly string[])[], prefix: string): KeyHolder {
+  if (type.kind === "union") {
+    const field = { member: discriminatorMember(type), path: `${prefix}discriminator`, holder: undefined };
+    return { type, fields: type.discriminatorIsKey ? [field] : [] };
+  }
+  const tails = new Map<string | undefined, string[][]>(paths.map(([name]) => [name, []]));
+  for (const [name, ...tail] of paths) if (tail.length > 0) tails.get(name)!.push(tail);
+  const fields = serializedMembers(type).flatMap((member): KeyField[] => {
+    const inner = tails.get(member.name);
+    if (inner === undefined) return [];
+    const path = prefix + member.name;
+    const held = unaliased(member.type);
+    const isPartial = held.kind === "struct" ? inner.length > 0 : held.kind === "union" && held.discriminatorIsKey;
+    return [
+      { member, path, holder: isPartial ? holderOf(held as StructType | UnionType, inner, `${path}.`) : undefined },
+    ];
+  });
+  return { type, fields };
+}
+
+/** The key's leaves in declaration order, or in the member-id order of a key hash. */
+export function keyLeaves(holder: KeyHolder, order: "declared" | "id" = "declared"): KeyField[] {
+  return orderedFields(holder, order).flatMap((field) => (field.holder ? keyLeaves(field.holder, order) : [field]));
+}
+
+export function orderedFields({ fields }: KeyHolder, order: "declared" | "id"): readonly KeyField[] {
+  return order === "id" ? fields.toSorted((a, b) => a.member.id - b.member.id) : fields;
+}
+
+/** Whether the largest values of these members, one after another, fit a key hash without MD5. */
+export function fitsKeyHash(members: readonly KeyField["member"][], layout: "xcdr2" | "fastcdr-1"): boolean {
+  const xcdr2 = layout === "xcdr2";
+  const put = (offset: number, size: number): number => {
+    const alignment = Math.min(size, xcdr2 ? 4 : 8);
+    return Math.ceil(offset / alignment) * alignment + size;
+  };
+  const header = (offset: number, present: boolean): number => (xcdr2 && present ? put(offset, 4) : offset);
+  const repeat = (offset: number, count: number, parts: readonly Type[]): number => {
+    for (let index = 0; index < Math.min(count, KEY_HASH_BYTES + 1); index++) offset = parts.reduce(after, offset);
+    return offset;
+  };
+  const afterMember = (offset: number, member: Member & { optional?: boolean }, mutable: boolean): number => {
+    if (mutable) offset = header(header(offset, true), lengthCode(member.type) === 4);
+    return after(!mutable && xcdr2 && member.optional ? offset + 1 : offset, member.type);
+  };
+  const after = (offset: number, declared: Type): number => {
+    if (offset > KEY_HASH_BYTES) return offset;
+    const type = unaliased(declared);
+    switch (type.kind) {
+      case "string":
+        return put(offset, 4) + (type.bound ?? Infinity) + 1;
+      case "wstring":
+        return put(offset, 4) + (type.bound ?? Infinity) * (xcdr2 ? 2 : 4);
+      case "array":
+        return repeat(header(offset, isDelimited(type)), flattened(type).count, [flattened(type).element]);
+      case "sequence":
+        return repeat(put(header(offset, isDelimited(type)), 4), type.bound ?? Infinity, [type.element]);
+      case "map":
+        return repeat(put(header(offset, isDelimited(type)), 4), type.bound ?? Infinity, [type.key, type.value]);
+      case "struct":
+      case "union": {
+        const mutable = type.extensibility === "mutable";
+        const start = header(offset, type.extensibility !== "final");
+        if (type.kind === "struct")
+          return serializedMembers(type).reduce((end, part) => afterMember(end, part, mutable), start);
+        const selected = afterMember(start, discriminatorMember(type), mutable);
+        return type.cases.reduce((end, part) => Math.max(end, afterMember(selected, part, mutable)), selected);
+      }
+      default:
+        return put(offset, !xcdr2 && (type.kind === "enum" || type.kind === "wchar") ? 4 : scalarSize(type)!);
+    }
+  };
+  return members.reduce((offset, member) => afterMember(offset, member, false), 0) <= KEY_HASH_BYTES;
+}

@@ -1,0 +1,70 @@
+import { uint8s } from "../cdr/elements.js";
+import { show } from "../cdr/fault.js";
+import { isTypedArray } from "../cdr/typed-arrays.js";
+import { DdsError } from "../core/errors.js";
+import { completeValue } from "./complete.js";
+import type { DataType, EncodeOptions } from "./data-type.js";
+import type { Definition } from "./definition.js";
+import { toJson } from "./to-json.js";
+import { wireTopicName } from "./topic-name.js";
+import { TypeCodec } from "./type-codec.js";
+
+/** The public value of a struct or union. It does no work until it is used. */
+export function createDataType<Value, Input, Key>(definition: Definition<Value, Key>): DataType<Value, Input, Key> {
+  let made: TypeCodec<Value, Input, Key> | undefined;
+  const codec = (): TypeCodec<Value, Input, Key> => (made ??= new TypeCodec(definition));
+  const check = (value: unknown): void => void codec().serialize(value as Input, "xcdr2");
+  return {
+    typeName: definition.typeName,
+    extensibility: definition.extensibility,
+    keys: Object.freeze(definition.keys),
+    create: (partial) => codec().checking(() => completeValue(codec().model, partial ?? {}, "partial") as Value),
+    encode(value, options) {
+      const type = codec();
+      if (options !== undefined) checkOptions(options);
+      return type.encode(
+        value,
+        options?.representation ?? type.writeRepresentations[0]!,
+        options?.littleEndian ?? true,
+      );
+    },
+    decode(bytes) {
+      if (isTypedArray(uint8s, bytes)) return codec().decode(bytes);
+      throw new DdsError("BAD_PARAMETER", `decode takes a Uint8Array, not ${show(bytes)}`);
+    },
+    keyHash: (value) => codec().keyHash(value as Key, "xtypes"),
+    toJson(value) {
+      check(value);
+      const { model } = codec();
+      return codec().checking(() => toJson(model, completeValue(model, value, "lenient")));
+    },
+    fromJson(json) {
+      const value = codec().checking(() => completeValue(codec().model, json, "json"));
+      check(value);
+      return value as Value;
+    },
+    topic(name, qos = {}) {
+      const { model } = codec();
+      const wireName = wireTopicName(name ?? model.topicName ?? model.name, definition.ros2 ?? false);
+      return { name: wireName, qos, codec: codec() };
+    },
+  };
+}
+
+function checkOptions(options: EncodeOptions): void {
+  if (typeof options !== "object" || options === null) {
+    throw new DdsError("BAD_PARAMETER", `The options of encode must be an object, not ${show(options)}`);
+  }
+  for (const name in options) {
+    const value: unknown = options[name as keyof EncodeOptions];
+    if (value === undefined) continue;
+    if (
+      name === "representation"
+        ? value === "xcdr1" || value === "xcdr2"
+        : name === "littleEndian" && typeof value === "boolean"
+    )
+      continue;
+    const known = 'representation: "xcdr1" or "xcdr2", and littleEndian: true or false';
+    throw new DdsError("BAD_PARAMETER", `encode has no option ${name}: ${show(value)}. It takes ${known}`);
+  }
+}

@@ -1,0 +1,62 @@
+import type { Qos, Representation } from "../qos/policies.js";
+import type { Extensibility } from "../schema/model.js";
+import type { Topic } from "./topic.js";
+
+/** What `JSON.stringify` carries without loss. */
+export type Json = null | boolean | number | string | Json[] | { [name: string]: Json };
+
+/** How `encode` lays a sample out. */
+export interface EncodeOptions {
+  /** Default: XCDR1, or XCDR2 if the type holds anything appendable, mutable or optional. */
+  readonly representation?: Representation | undefined;
+  /** Default `true`. */
+  readonly littleEndian?: boolean | undefined;
+}
+
+/** What an object without a member of this name gives for it, as `toString` gives a function. */
+export type Inherited<Name> = Name extends keyof typeof Object.prototype ? (typeof Object.prototype)[Name] : never;
+
+/** A value with any of its members left out, at any depth. A union keeps its `case`. */
+export type PartialInput<T> = T extends string | number | bigint | boolean | undefined | ArrayBufferView
+  ? T
+  : T extends ReadonlyMap<infer Key, infer Value>
+    ? ReadonlyMap<Key, PartialInput<Value>>
+    : T extends readonly (infer Element)[]
+      ? readonly PartialInput<Element>[]
+      : { readonly [Name in keyof T]?: PartialInput<T[Name]> | Inherited<Name> | undefined };
+
+/**
+ * An IDL struct or union as a value. `Value` is what readers get, `Input` what writers accept, and `Key` the
+ * members that name an instance.
+ */
+export interface DataType<Value = unknown, Input = Value, Key = unknown> {
+  /** The name on the wire, such as `"plant::Reading"`. */
+  readonly typeName: string;
+  /** How the type may differ between peers. */
+  readonly extensibility: Extensibility;
+  /** The dotted paths of the key's leaf members, in declaration order. */
+  readonly keys: readonly string[];
+  /** A complete sample, with `@default` or zero values for what `partial` leaves out. */
+  readonly create: (partial?: PartialInput<Input>) => Value;
+  /**
+   * The serialized payload, with its encapsulation header and padding. Like a `Buffer`, it may be a view of a
+   * larger `ArrayBuffer`. Throws `INVALID_SAMPLE`, with the member's path, for a value that does not fit.
+   */
+  readonly encode: (value: Input, options?: EncodeOptions) => Uint8Array;
+  /** Reads either representation in either byte order into memory of its own. Throws `MALFORMED_DATA`. */
+  readonly decode: (bytes: Uint8Array) => Value;
+  /** The 16-byte key hash of XTypes 1.3. Throws `INVALID_SAMPLE`. */
+  readonly keyHash: (value: Key | Input) => Uint8Array;
+  /** The sample as data that `JSON.stringify` carries without loss. Throws `INVALID_SAMPLE`. */
+  readonly toJson: (value: Input) => Json;
+  /** The reverse of `toJson`. Throws `INVALID_SAMPLE` for a missing, unknown or unfit member. */
+  readonly fromJson: (json: unknown) => Value;
+  /** Binds the type to a topic. The name defaults to that of `@topic`, else to the type's own, without modules. */
+  readonly topic: (name?: string, qos?: Qos) => Topic<Value, Input, Key>;
+}
+
+/** What writers of a type accept: `InputOf<typeof Reading>`. */
+export type InputOf<T> = T extends { readonly encode: (value: infer Input) => Uint8Array } ? Input : never;
+
+/** The members of a type that name an instance: `KeyOf<typeof Reading>`. */
+export type KeyOf<T> = T extends { readonly topic: () => { codec: { keyOf(key: never): infer Key } } } ? Key : never;
