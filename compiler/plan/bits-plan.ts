@@ -1,6 +1,6 @@
 // Enums, bitmasks and bitsets.
 import type { BitField, BitmaskType, BitsetType, EnumType } from "../../runtime/schema/model.js";
-import { holderSize } from "../../runtime/schema/sizes.js";
+import { holderSize, PRIMITIVE_SIZES } from "../../runtime/schema/sizes.js";
 import { declaredFlags, scalarDefault, scalarTypeOf } from "../../runtime/schema/values.js";
 import { call, docComment, literal, quote } from "./literals.js";
 import { memberAccess, propertyName } from "./names.js";
@@ -62,6 +62,7 @@ export function planBitmask(type: BitmaskType): BitmaskPlan {
 }
 
 export interface BitsetPlan {
+  readonly layout: string;
   readonly size: number;
   readonly fields: readonly (Entry & {
     readonly name: string;
@@ -72,7 +73,8 @@ export interface BitsetPlan {
 }
 
 export function planBitset(type: BitsetType): BitsetPlan {
-  return { size: holderSize(type), fields: type.fields.map(planField) };
+  const layout = type.fields.map((field) => [BigInt(field.position), field.bitCount, PRIMITIVE_SIZES[field.holder]]);
+  return { size: holderSize(type), layout: literal(layout), fields: type.fields.map(planField) };
 }
 
 function planField({ name, doc, holder, position, bitCount }: BitField): BitsetPlan["fields"][number] {

@@ -1,6 +1,6 @@
 // Enums, bitmasks and bitsets: values held in 1, 2, 4 or 8 bytes.
 import { boolean } from "./checks.js";
-import { mismatch, type Step } from "./fault.js";
+import { Fault, mismatch, type Step } from "./fault.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
@@ -59,16 +59,35 @@ export function readWideFlags(input: Reader, size: number, declared: bigint, at:
   return value;
 }
 
-/** Writes the holder of a bitset. */
-export function writeBits(out: Writer, size: number, bits: bigint): void {
-  if (size < 8) return writeInteger(out, size, Number(bits));
+function writeBits(out: Writer, size: number, bits: bigint): void {
+  if (size < 8) return writeInteger(out, size, Number(BigInt.asIntN(32, bits)));
   const offset = out.reserve(8, 8);
   out.view.setBigUint64(offset, bits, out.littleEndian);
 }
 
-/** Reads the holder of a bitset. */
-export function readBits(input: Reader, size: number): bigint {
+function readBits(input: Reader, size: number): bigint {
   return size < 8 ? BigInt(readUnsigned(input, size)) : input.view.getBigUint64(input.take(8, 8), input.littleEndian);
+}
+
+/** The fields of a bitset. Fast DDS 2.9 sends each by itself, in `size` bytes. */
+export type BitsetLayout = readonly (readonly [position: bigint, bitCount: number, size: number])[];
+
+/** Writes the bits of a bitset. */
+export function writeBitset(out: Writer, size: number, fields: BitsetLayout, bits: bigint): void {
+  if (!out.legacy) return writeBits(out, size, bits);
+  for (const [position, bitCount, size] of fields) writeBits(out, size, BigInt.asUintN(bitCount, bits >> position));
+}
+
+/** Reads the bits of a bitset. */
+export function readBitset(input: Reader, size: number, fields: BitsetLayout): bigint {
+  if (!input.legacy) return readBits(input, size);
+  let bits = 0n;
+  for (const [position, bitCount, size] of fields) {
+    const field = readBits(input, size);
+    if (field >> BigInt(bitCount) !== 0n) throw new Fault("has a field with more bits than it is declared with");
+    bits |= field << position;
+  }
+  return bits;
 }
 
 /** Checks a field of a bitset, and returns its bits. */

@@ -99,6 +99,9 @@ export function fitsKeyHash(members: readonly KeyField["member"][], layout: "xcd
         const selected = afterMember(start, discriminatorMember(type), mutable);
         return type.cases.reduce((end, part) => Math.max(end, afterMember(selected, part, mutable)), selected);
       }
+      case "bitset":
+        if (xcdr2) return put(offset, scalarSize(type)!);
+        return type.fields.reduce((end, field) => after(end, { kind: field.holder }), offset);
       default:
         return put(offset, !xcdr2 && (type.kind === "enum" || type.kind === "wchar") ? 4 : scalarSize(type)!);
     }

@@ -31,6 +31,6 @@ export function writeRepresentations(type: StructType | UnionType): readonly Rep
 export function differsInFastCdr1(root: Type): boolean {
   return holds(root, (type) => {
     if (type.kind === "enum") return holderSize(type) < 4;
-    return type.kind === "wchar" || type.kind === "wstring" || hasMemberHeaders(type);
+    return type.kind === "bitset" || type.kind === "wchar" || type.kind === "wstring" || hasMemberHeaders(type);
   });
 }

@@ -2,11 +2,12 @@
 // every name here, so names are added and never changed.
 export {
   bitField,
-  readBits,
+  type BitsetLayout,
+  readBitset,
   readEnum,
   readFlags,
   readWideFlags,
-  writeBits,
+  writeBitset,
   writeEnum,
   writeFlags,
   writeWideFlags,
