@@ -131,6 +131,8 @@ export interface UnionType extends Aggregate {
   readonly discriminator: Type;
   readonly discriminatorIsKey: boolean;
   readonly discriminatorTryConstruct?: TryConstruct;
+  /** From `@default` on the discriminator: the value that a new sample has. */
+  readonly discriminatorDefault?: Literal;
   readonly cases: readonly UnionCase[];
 }
 

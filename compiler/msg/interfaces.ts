@@ -1,0 +1,114 @@
+import path from "node:path";
+import { LIMITS } from "../diagnostics/limits.js";
+import type { Reporter } from "../diagnostics/reporter.js";
+import type { SourceFile } from "../diagnostics/source-file.js";
+import type { Sources } from "../preprocess/sources.js";
+import type { Definition, ScopedName, Specification } from "../syntax/tree.js";
+import { readMessages } from "./message-text.js";
+import { Packages } from "./packages.js";
+import { inModule, translate, type Translation } from "./translate.js";
+
+/** The structs that each kind of file declares, by what follows the file's name in theirs. */
+const SUFFIXES = new Map([
+  ["msg", [""]],
+  ["srv", ["_Request", "_Response"]],
+  ["action", ["_Goal", "_Result", "_Feedback"]],
+]);
+
+/** Whether a file is a ROS 2 message, service or action rather than IDL. */
+export function isRosInterface(name: string): boolean {
+  return SUFFIXES.has(path.extname(name).slice(1));
+}
+
+/** Reads ROS 2 interface files, with the messages that they refer to. */
+export class RosInterfaces {
+  readonly #sources: Sources;
+  readonly #packages: Packages;
+  readonly #reporter: Reporter;
+  /** Those without errors, since an error must fail every input that reaches it. */
+  readonly #translations = new Map<SourceFile, Translation>();
+  readonly #found = new Map<ScopedName, SourceFile>();
+
+  constructor(sources: Sources, include: readonly string[], reporter: Reporter) {
+    this.#sources = sources;
+    this.#packages = new Packages(sources, include);
+    this.#reporter = reporter;
+  }
+
+  /** The file as IDL, after everything that it needs. */
+  read(file: SourceFile): Specification {
+    const { failures } = this.#reporter;
+    const definitions: Definition[] = [];
+    const done = new Set<string>();
+    const open: SourceFile[] = [];
+    const visit = (current: SourceFile, packageName: string): void => {
+      const translation = this.#translate(current, packageName);
+      open.push(current);
+      for (const reference of translation.references) {
+        const name = reference.parts.join("/");
+        const next = done.has(name) ? undefined : this.#find(reference);
+        if (next && open.includes(next))
+          this.#reporter.abandon("infinite-type", `${name} contains itself`, reference.at);
+        if (open.length > LIMITS.includeDepth) {
+          this.#reporter.abandon("limit", `messages are nested more than ${LIMITS.includeDepth} deep`, reference.at);
+        }
+        if (next) visit(next, reference.parts[0]!);
+        done.add(name);
+      }
+      open.pop();
+      definitions.push(...translation.definitions);
+    };
+    visit(file, this.#packages.of(file.name).name);
+    const isWhole = this.#reporter.failures === failures;
+    return { definitions, mayBeLost: () => !isWhole };
+  }
+
+  #translate(file: SourceFile, packageName: string): Translation {
+    const cached = this.#translations.get(file);
+    if (cached) return cached;
+    const reporter = this.#reporter;
+    const { failures } = reporter;
+    const at = { file, offset: 0 };
+    const { name, ext } = path.parse(file.name);
+    const kind = ext.slice(1);
+    const suffixes = SUFFIXES.get(kind) ?? reporter.abandon("bad-name", `${file.name} is also read as IDL`, at);
+    if (!/^[A-Za-z]\w*$/.test(name)) reporter.abandon("bad-name", `${name} cannot be the name of a message`, at);
+    if (!/^[A-Za-z]\w*$/.test(packageName)) {
+      const remedy = `keep the file as <package>/${kind}/${name}${ext}, or give the package a package.xml`;
+      reporter.abandon("bad-name", `${packageName} cannot be the name of a package; ${remedy}`, at);
+    }
+    const messages = readMessages(file, reporter);
+    if (messages.length !== suffixes.length) {
+      const message = `a ${ext} file has ${["no line", "one line", "two lines"][suffixes.length - 1]} of ---`;
+      reporter.abandon("syntax", message, messages[suffixes.length]?.at ?? at);
+    }
+    const parts = messages.map((message, index) => translate(message, name + suffixes[index], packageName, reporter));
+    const translation = {
+      definitions: [
+        inModule(packageName, at, [
+          inModule(
+            kind,
+            at,
+            parts.flatMap((part) => part.definitions),
+          ),
+        ]),
+      ],
+      references: parts.flatMap((part) => part.references),
+    };
+    if (reporter.failures === failures) this.#translations.set(file, translation);
+    return translation;
+  }
+
+  #find(reference: ScopedName): SourceFile | undefined {
+    const [packageName, , name] = reference.parts as [string, string, string];
+    const { at } = reference;
+    const file =
+      this.#found.get(reference) ?? this.#sources.findFirst(this.#packages.candidates(packageName, name, at), at);
+    if (file) return this.#found.set(reference, file).get(reference);
+    const remedy =
+      name === "Header" && packageName !== "std_msgs"
+        ? "ROS 2 calls it std_msgs/Header"
+        : "add the folder that holds its package with -I";
+    return this.#reporter.error("include-not-found", `${packageName}/msg/${name}.msg cannot be found; ${remedy}`, at);
+  }
+}

@@ -1,0 +1,166 @@
+import path from "node:path";
+import { closestName } from "../../runtime/core/suggest.js";
+import { LIMITS } from "../diagnostics/limits.js";
+import { didYouMean, type Reporter } from "../diagnostics/reporter.js";
+import { SourceFile, type Site } from "../diagnostics/source-file.js";
+import { Conditionals } from "./conditionals.js";
+import { Macros } from "./macros.js";
+import { Output, type Inclusion } from "./output.js";
+import { scanText } from "./scanner.js";
+import { checkDecoded, type Sources } from "./sources.js";
+import { spell, type Directive, type Token } from "./token.js";
+
+/** The `-I` and `-D` options. */
+export interface PreprocessOptions {
+  readonly include?: readonly string[] | undefined;
+  readonly define?: Readonly<Record<string, string>> | undefined;
+}
+
+const DIRECTIVES = "include define undef if ifdef ifndef elif else endif pragma error warning".split(" ");
+const ROS_INCLUDE = /^\w+\/(?:msg|srv|action)\/\w+\.idl$/;
+
+class Preprocessor {
+  readonly output = new Output();
+  readonly #sources: Sources;
+  readonly #reporter: Reporter;
+  readonly #folders: readonly string[];
+  readonly #macros: Macros;
+  readonly #once = new Set<SourceFile>();
+  readonly #visited = new Set<SourceFile>();
+  /** The files being read, each with the version of the macros when it was opened. */
+  readonly #open: { file: SourceFile; version: number }[] = [];
+  #inclusionCount = 0;
+
+  constructor(sources: Sources, { include = [], define = {} }: PreprocessOptions, reporter: Reporter) {
+    this.#sources = sources;
+    this.#reporter = reporter;
+    this.#folders = include;
+    this.#macros = new Macros(reporter);
+    for (const [name, value] of Object.entries({ __DDSGEN__: "1", ...define })) {
+      const at = { file: new SourceFile("<command line>", `-D${name}=${value}`), offset: 0 };
+      this.#macros.define(scanText(`${name} ${value}`, at), at);
+    }
+  }
+
+  read(file: SourceFile): Inclusion {
+    const inclusion: Inclusion = { runs: [] };
+    const version = this.#macros.version;
+    const conditionals = new Conditionals(this.#macros, this.#reporter);
+    const repeated = this.#visited.has(file);
+    this.#visited.add(file);
+    this.#open.push({ file, version });
+    for (const section of this.#sources.sectionsOf(file)) {
+      if (Array.isArray(section)) {
+        if (!conditionals.active) continue;
+        if (repeated) this.#macros.charge(section.length, section[0]!);
+        this.#emit(this.#macros.expand(section), inclusion);
+      } else {
+        // Passing over a guarded file again is next to free, and happens a lot.
+        if (repeated) this.#macros.charge(conditionals.active ? section.tokens.length : 0.01, section.hash);
+        if (!conditionals.follow(section) && conditionals.active) this.#obey(section, inclusion);
+      }
+    }
+    conditionals.close();
+    this.#open.pop();
+    if (this.#macros.version === version) inclusion.steadyVersion = version;
+    return inclusion;
+  }
+
+  #emit(run: readonly Token[], inclusion: Inclusion): void {
+    inclusion.runs.push(run);
+    for (const token of run) {
+      if (token.kind !== "word" && token.kind !== "punctuation") checkDecoded(token.text, token, this.#reporter);
+      this.output.append(token);
+    }
+    if (this.output.tokens.length > LIMITS.tokens) {
+      this.#reporter.abandon("limit", `the input has more than ${LIMITS.tokens} tokens`, run[0]);
+    }
+  }
+
+  #obey({ hash, tokens }: Directive, inclusion: Inclusion): void {
+    const [name, ...operands] = tokens;
+    // Line markers of other preprocessors are passed over: diagnostics point into the file as it is.
+    if (!name || name.kind === "number" || name.text === "line" || name.text === "ident") return;
+    switch (name.text) {
+      case "include":
+        return this.#include(operands, hash);
+      case "define":
+        return this.#macros.define(operands, hash);
+      case "undef":
+        if (operands[0]?.kind === "word") return this.#macros.undefine(operands[0].text);
+        return this.#reporter.error("bad-directive", "#undef needs a macro name", hash);
+      case "pragma":
+        if (operands[0]?.text === "once") return void this.#once.add(hash.file);
+        return this.#emit([{ ...hash, kind: "pragma", text: `#${spell(operands)}`, operands }], inclusion);
+      case "error":
+        return this.#reporter.error("error-directive", `#${spell(tokens)}`, hash);
+      case "warning":
+        return this.#reporter.warning("warning-directive", `#${spell(tokens)}`, hash);
+    }
+    checkDecoded(spell(tokens), name, this.#reporter);
+    const closest = closestName(name.text, DIRECTIVES);
+    this.#reporter.error(
+      "bad-directive",
+      `unknown directive #${name.text}${didYouMean(closest && `#${closest}`)}`,
+      name,
+    );
+  }
+
+  #include(operands: readonly Token[], hash: Token): void {
+    const at = operands[0] ?? hash;
+    const written = spell(/^["<]/.test(at.text) ? operands : this.#macros.expand(operands));
+    checkDecoded(written, at, this.#reporter);
+    const [, quoted, angled] = /^(?:"([^"]+)"|<([^>]+)>)/.exec(written) ?? [];
+    const name = (quoted ?? angled)?.replaceAll("\\", "/");
+    if (name === undefined) return this.#reporter.error("bad-directive", '#include needs "file" or <file>', at);
+
+    const candidates = this.#candidates(name, path.dirname(hash.file.name), quoted !== undefined);
+    const file = this.#sources.findFirst(candidates, at);
+    if (!file) {
+      const message = `${name} cannot be found; tried ${[...new Set(candidates)].join(", ")}. Add its folder with -I`;
+      return this.#reporter.error("include-not-found", message, at);
+    }
+    if (this.#once.has(file)) return;
+
+    const { inclusions } = this.output;
+    const earlier = inclusions?.get(file);
+    if (earlier?.steadyVersion === this.#macros.version) return;
+    this.#checkDepth(file, at);
+    const start = this.output.tokens.length;
+    const inclusion = this.read(file);
+    if (earlier && inclusions === this.output.inclusions) this.output.dropRepeat(start, earlier);
+    inclusions?.set(file, inclusion);
+  }
+
+  #candidates(name: string, ownFolder: string, quoted: boolean): string[] {
+    if (path.isAbsolute(name)) return [name];
+    const folders = quoted ? [ownFolder, ...this.#folders] : [...this.#folders, ownFolder];
+    // ROS 2 names a file from the folder that holds all packages.
+    if (ROS_INCLUDE.test(name)) folders.push(path.join(ownFolder, "../.."));
+    return folders.map((folder) => path.join(folder, name));
+  }
+
+  #checkDepth(file: SourceFile, at: Site): void {
+    if (this.#open.some((open) => open.file === file && open.version === this.#macros.version)) {
+      this.#reporter.abandon("include-cycle", `${file.name} includes itself without end; give it an include guard`, at);
+    }
+    if (this.#open.length > LIMITS.includeDepth) {
+      this.#reporter.abandon("limit", `includes are nested more than ${LIMITS.includeDepth} deep`, at);
+    }
+    if (++this.#inclusionCount > LIMITS.inclusions) {
+      this.#reporter.abandon("limit", `one input includes files more than ${LIMITS.inclusions} times`, at);
+    }
+  }
+}
+
+/** The tokens of one input, with its includes read, its conditionals decided and its macros expanded. */
+export function preprocess(
+  file: SourceFile,
+  sources: Sources,
+  options: PreprocessOptions,
+  reporter: Reporter,
+): Token[] {
+  const preprocessor = new Preprocessor(sources, options, reporter);
+  preprocessor.read(file);
+  return preprocessor.output.tokens;
+}

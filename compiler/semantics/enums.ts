@@ -1,0 +1,118 @@
+import type { BitFlag, BitmaskType, Enumerator, EnumType, Scoped } from "../../runtime/schema/model.js";
+import type { EnumDefinition, Expression, Name } from "../syntax/tree.js";
+import { Annotations } from "./annotations.js";
+import { integerOf } from "./constants.js";
+import { Scope } from "./scope.js";
+import { publish, type Context } from "./unit.js";
+
+const DEFAULT_BIT_BOUND = 32;
+
+function describeType(node: EnumDefinition, context: Context): Scoped & Pick<EnumType, "extensibility" | "bitBound"> {
+  const { unit, scope } = context;
+  const annotations = new Annotations(node, node.kind, context);
+  const stated = annotations.extensibility();
+  if (stated === "mutable") {
+    unit.reporter.warning(
+      "bad-annotation",
+      `${node.name.text} cannot be mutable, and is made appendable`,
+      node.name.at,
+    );
+  }
+  const widest = node.kind === "enum" ? 32 : 64;
+  const bitBound = annotations.read("bit_bound", (value) => integerOf(value, "@bit_bound", [1, widest], context));
+  return {
+    ...annotations.describe(node.name.text),
+    scope: scope.path,
+    extensibility: (stated ?? unit.defaultExtensibility) === "final" ? "final" : "appendable",
+    bitBound: bitBound ?? DEFAULT_BIT_BOUND,
+  };
+}
+
+/** Gives enumerators their values, or flags their positions: each as stated, or one more than the last. */
+class Numbering {
+  readonly #holders = new Map<number, string>();
+  readonly #what: string;
+  readonly #range: readonly [number, number];
+  readonly #context: Context;
+  #last = -1;
+
+  constructor(what: string, range: readonly [number, number], context: Context) {
+    this.#what = what;
+    this.#range = range;
+    this.#context = context;
+  }
+
+  read(name: Name, expression: Expression): number | undefined {
+    return integerOf(expression, `the ${this.#what} of ${name.text}`, this.#range, this.#context);
+  }
+
+  next({ text, at }: Name, stated: number | undefined): number {
+    const { reporter } = this.#context.unit;
+    const number = stated ?? this.#last + 1;
+    const holder = this.#holders.get(number);
+    if (number === this.#range[1] + 1) {
+      reporter.error("bad-value", `${text} would have the ${this.#what} ${number}, which is beyond the bit bound`, at);
+    }
+    if (holder) reporter.error("duplicate-value", `${text} has the ${this.#what} ${number}, and so has ${holder}`, at);
+    this.#holders.set(number, text);
+    return (this.#last = number);
+  }
+}
+
+/** Defines an enum. Its enumerators belong to the enclosing scope, and can also be named through the enum. */
+export function defineEnum(node: EnumDefinition, context: Context): void {
+  const { unit, scope } = context;
+  const enumerators: Enumerator[] = [];
+  const type: EnumType = { kind: "enum", ...describeType(node, context), enumerators };
+  const inner = new Scope(scope, type.name);
+  if (!scope.declare(node.name, { kind: "type", type, inner }, unit.reporter)) return;
+
+  // The wire form is signed, and Cyclone DDS also takes values that use the sign bit of a narrow one.
+  const range = [-(2 ** (type.bitBound - 1)), Math.min(2 ** type.bitBound, 2 ** 31) - 1] as const;
+  const numbering = new Numbering("value", range, context);
+  let hasDefault = false;
+  for (const enumerator of node.enumerators) {
+    const { name } = enumerator;
+    const annotations = new Annotations(enumerator, "enumerator", context);
+    const annotated = annotations.read("value", (value) => numbering.read(name, value));
+    const assigned = enumerator.value && numbering.read(name, enumerator.value);
+    if ((assigned ?? annotated) !== (annotated ?? assigned)) annotations.refuse(`${name.text} has two values`, name.at);
+    const isDefault = annotations.at("default_literal") !== undefined;
+    if (isDefault && hasDefault) annotations.refuse("only one enumerator can be the @default_literal", name.at);
+    hasDefault ||= isDefault;
+    enumerators.push({
+      ...annotations.describe(name.text),
+      value: numbering.next(name, annotated ?? assigned),
+      isDefault,
+    });
+    scope.declare(name, { kind: "enumerator", of: type }, unit.reporter);
+    inner.set(name, { kind: "enumerator", of: type });
+  }
+  publish(type, node.name.at, context);
+}
+
+/** Defines a bitmask. Vendors disagree on the scope of its flags, so they are visible in both. */
+export function defineBitmask(node: EnumDefinition, context: Context): void {
+  const { unit, scope } = context;
+  const flags: BitFlag[] = [];
+  const type: BitmaskType = { kind: "bitmask", ...describeType(node, context), flags };
+  const inner = new Scope(scope, type.name);
+  if (!scope.declare(node.name, { kind: "type", type, inner }, unit.reporter)) return;
+
+  const numbering = new Numbering("position", [0, type.bitBound - 1], context);
+  for (const flag of node.enumerators) {
+    const { name } = flag;
+    const annotations = new Annotations(flag, "flag", context);
+    if (flag.value) unit.reporter.error("syntax", "a flag has no value; give it a @position", flag.value.at);
+    const position = numbering.next(
+      name,
+      annotations.read("position", (value) => numbering.read(name, value)),
+    );
+    if (position >= type.bitBound) break;
+    flags.push({ ...annotations.describe(name.text), position });
+    const meaning = { kind: "flag", value: 1n << BigInt(position) } as const;
+    inner.declare(name, meaning, unit.reporter);
+    scope.setWeak(name, meaning);
+  }
+  publish(type, node.name.at, context);
+}

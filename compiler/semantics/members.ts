@@ -1,0 +1,115 @@
+import { createHash } from "node:crypto";
+import { scopedName, type Member, type StructType, type Type, type UnionType } from "../../runtime/schema/model.js";
+import { describeSite } from "../diagnostics/source-file.js";
+import type { Declarator, Members, Name, TypeSpec } from "../syntax/tree.js";
+import { Annotations } from "./annotations.js";
+import { integerOf } from "./constants.js";
+import { coreOf, resolveDataType, withDimensions } from "./types.js";
+import { defined, type Context, type StructFacts } from "./unit.js";
+import { readValueLimits } from "./value-limits.js";
+
+/** An EMHEADER has 28 bits for it. */
+const MAX_MEMBER_ID = 0x0fff_ffff;
+
+/** XTypes 1.3, 7.3.1.2.1.1. */
+function hashedId(name: string): number {
+  return createHash("md5").update(name).digest().readUInt32LE(0) & MAX_MEMBER_ID;
+}
+
+/** The first name of each type that a declaration uses. */
+function usedNames(spec: TypeSpec): string[] {
+  if (spec.kind === "sequence") return usedNames(spec.element.type);
+  if (spec.kind === "map") return [...usedNames(spec.key.type), ...usedNames(spec.value.type)];
+  return spec.kind === "name" && !spec.absolute ? [spec.parts[0]!] : [];
+}
+
+type Taken = Pick<StructFacts, "members" | "ids">;
+
+/** Builds the members of one struct or union, and keeps their names and ids apart. */
+export class MemberList implements Taken {
+  readonly members: Taken["members"] = new Map();
+  readonly ids: Taken["ids"] = new Map();
+  lastId: number;
+  readonly #owner: StructType | UnionType;
+  readonly #taken: readonly Taken[];
+  readonly #context: Context;
+  /** For `--strict`: the names that the scope has given a meaning, by lower-case spelling. */
+  readonly #introduced = new Map<string, string>();
+
+  constructor(owner: StructType | UnionType, ancestors: readonly StructFacts[], context: Context) {
+    this.#owner = owner;
+    this.#taken = [this, ...ancestors];
+    this.#context = context;
+    this.lastId = owner.kind === "union" ? 0 : (ancestors[0]?.lastId ?? -1);
+    if (owner.kind === "union" && owner.extensibility === "mutable") this.ids.set(0, "the discriminator");
+    this.#introduced.set(owner.name.toLowerCase(), owner.name);
+  }
+
+  /** Each member of a declaration, with its annotations. */
+  *read(node: Members): Generator<[Member, Annotations]> {
+    const context = this.#context;
+    const element = resolveDataType(node.type, context);
+    if (context.unit.strict) for (const name of usedNames(node.type)) this.#introduced.set(name.toLowerCase(), name);
+    for (const declarator of node.declarators) {
+      const own = { annotations: [...node.annotations, ...declarator.annotations], doc: declarator.doc ?? node.doc };
+      const annotations = new Annotations(own, `${this.#owner.kind} member`, context);
+      const type = element && withDimensions(element, declarator.dimensions, context);
+      if (!type) context.unit.brokenMembers.add(declarator.name.text);
+      else if (this.#isNew(declarator.name)) yield [this.#member(declarator, type, annotations), annotations];
+    }
+  }
+
+  #member({ name, pointer }: Declarator, type: Type, annotations: Annotations): Member {
+    const { unit } = this.#context;
+    const inherited = type.kind === "alias" && unit.externalAliases.has(type);
+    const external = annotations.flag("external") ?? (pointer || inherited);
+    const core = coreOf(type);
+    if (unit.incomplete.has(core) && !external && !annotations.flag("optional")) {
+      const cause = core === this.#owner ? "cannot contain itself" : "is not defined yet";
+      const message = `${scopedName(core as StructType)} ${cause}; put it in a sequence, or make ${name.text} @external`;
+      unit.reporter.error("incomplete-type", message, name.at);
+    }
+    const hashId = annotations.text("hashid", { fallback: "" });
+    return {
+      ...annotations.describe(name.text),
+      type,
+      id: this.#nextId(name, hashId, annotations),
+      external,
+      tryConstruct: annotations.tryConstruct() ?? "discard",
+      ...defined({ hashId, unit: annotations.text("unit") }),
+      ...readValueLimits(annotations, type, this.#context),
+    };
+  }
+
+  #isNew({ text, at }: Name): boolean {
+    const { unit } = this.#context;
+    const folded = text.toLowerCase();
+    const earlier = this.#taken.find(({ members }) => members.has(folded))?.members.get(folded);
+    if (earlier) {
+      const clash =
+        earlier.name === text ? "is already declared" : `differs only in case from ${earlier.name}, declared`;
+      unit.reporter.error("duplicate-name", `the member ${text} ${clash} ${describeSite(earlier.at, at)}`, at);
+      return false;
+    }
+    const introduced = this.#introduced.get(folded);
+    if (introduced) unit.beyondIdl(`the member ${text} collides with the name ${introduced}`, at);
+    this.members.set(folded, { name: text, at, index: this.members.size });
+    return true;
+  }
+
+  #nextId({ text, at }: Name, hashId: string | undefined, annotations: Annotations): number {
+    const { reporter } = this.#context.unit;
+    const stated = annotations.read("id", (value) =>
+      integerOf(value, "a member id", [0, MAX_MEMBER_ID], this.#context),
+    );
+    if (stated !== undefined && hashId !== undefined)
+      annotations.refuse("a member cannot have both @id and @hashid", at);
+    const hashes = hashId !== undefined || this.#owner.autoIdHash;
+    const id = stated ?? (hashes ? hashedId(hashId || text) : this.lastId + 1);
+    const holder = this.#taken.find(({ ids }) => ids.has(id))?.ids.get(id);
+    if (holder) reporter.error("duplicate-id", `${text} has the member id ${id}, and so has ${holder}`, at);
+    if (id > MAX_MEMBER_ID) reporter.error("bad-value", `no member id is left for ${text}; give it an @id`, at);
+    this.ids.set(id, text);
+    return (this.lastId = id);
+  }
+}
