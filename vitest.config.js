@@ -16,6 +16,8 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["test/package/**"],
+    globalSetup: "test/build-dist.ts",
+    coverage: { include: ["compiler/**/*.ts", "runtime/**/*.ts"], reporter: ["text-summary", "html"] },
     testTimeout: 60_000,
     hookTimeout: 180_000,
   },

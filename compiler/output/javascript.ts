@@ -15,7 +15,8 @@ export function loadJavaScript(): Language {
   // `import()` would first scan megabytes of CommonJS for the names that it exports.
   const require = createRequire(import.meta.url);
   const morph = require("ts-morph") as TsMorph;
-  const compilerOptions = optionsFor(morph.ts, path.dirname(require.resolve("ddsgen/package.json")));
+  // This file and each bundle that holds it lie two folders below the package's root.
+  const compilerOptions = optionsFor(morph.ts, path.dirname(require.resolve("../../package.json")));
   return {
     convert: (files) => checkAndEmit(morph, compilerOptions, files),
     // An index only passes names on, so it is its own declaration file.
