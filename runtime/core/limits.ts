@@ -1,0 +1,55 @@
+// Every bound on memory and waiting that the protocol has. docs/limits.md says what happens at each.
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** The largest serialized sample. */
+export const MAX_SAMPLE_BYTES = 512 * MiB;
+/** What a held sample is taken to cost beyond its payload. */
+export const SAMPLE_OVERHEAD_BYTES = 256;
+
+/** A keep-all queue, of unacknowledged samples or of untaken ones, is full at either of these. */
+export const QUEUE_SAMPLES = 8192;
+export const QUEUE_BYTES = 8 * MiB;
+/** All that one history holds, durable and keep-last samples included. */
+export const HISTORY_BYTES = 512 * MiB;
+/** Writes that wait for room in one writer. */
+export const WAITING_WRITE_BYTES = 256 * MiB;
+/** Past this many instances, a writer or reader forgets the oldest that hold no samples. */
+export const REMEMBERED_INSTANCES = 500_000;
+/** Disposed instances with no samples that a reader remembers. */
+export const IDLE_DISPOSED_INSTANCES = 10_000;
+
+/** How far past the next expected sample a reader keeps what arrives. */
+export const REORDER_SAMPLES = 65_536;
+/** Early and partial samples from one writer, not counting the next expected one. */
+export const REORDER_BYTES = 16 * MiB;
+/** Early and partial samples in a whole participant. */
+export const RECEIVE_BYTES = 1536 * MiB;
+/** Separate runs of fragments in one partial sample. */
+export const FRAGMENT_RUNS = 8192;
+
+export const REMOTE_PARTICIPANTS = 1024;
+export const REMOTE_ENDPOINTS = 65_536;
+/** The announcements of all remote endpoints together. */
+export const REMOTE_ENDPOINT_BYTES = 64 * MiB;
+/** One discovery announcement. */
+export const ANNOUNCEMENT_BYTES = 1 * MiB;
+/** Until a peer acknowledges something, it is sent at most this many times what it sent. */
+export const UNCONFIRMED_PEER_FACTOR = 8;
+
+/** How long, and how many, delivery positions and endpoint disposals are kept for peers that come back. */
+export const RECORD_LIFETIME_MS = 300_000;
+export const RECORDS = 4096;
+
+/** How long a new participant waits for answers to its first announcements. */
+export const PARTICIPANT_SETTLE_MS = 500;
+/** How long a new endpoint waits for announcements that may be under way. */
+export const ENDPOINT_SETTLE_MS = 100;
+/** How much longer both wait for a peer whose endpoints are still coming in. */
+export const SLOW_DISCOVERY_MS = 3500;
+/** How long `close()` waits for discovery and acknowledgments. */
+export const LINGER_MS = 5000;
+/** How long a reader is full before it warns, and a reader silent before it may be set aside. */
+export const STALL_MS = 5000;
+/** The most that our own blocked event loop adds to a peer's lease. */
+export const MAX_LEASE_CREDIT_MS = 300_000;

@@ -1,0 +1,346 @@
+import { NO_BYTES, sliceView } from "../core/bytes.js";
+import { DdsError } from "../core/errors.js";
+import { entityIdOf } from "../core/guid.js";
+import { LINGER_MS, MAX_SAMPLE_BYTES, STALL_MS, WAITING_WRITE_BYTES } from "../core/limits.js";
+import type { Timer } from "../core/scheduler.js";
+import { setTimestamp, type Timestamp } from "../core/time.js";
+import type { LossReason } from "../discovery/peer-table.js";
+import { pathToEndpoint, type EndpointProxy } from "../discovery/proxies.js";
+import type { Settling } from "../discovery/settling.js";
+import { CacheChange, type WriterInstance } from "../history/cache-change.js";
+import { depthOf, WriterHistory } from "../history/writer-history.js";
+import type { EndpointQos } from "../qos/policies.js";
+import { ReliableReaderProxy } from "../rtps/reliable-reader-proxy.js";
+import { RtpsWriter } from "../rtps/rtps-writer.js";
+import type { Topic } from "../types/topic.js";
+import { STATUS_DISPOSED, STATUS_UNREGISTERED } from "../wire/submessages.js";
+import { Deadlines } from "./deadlines.js";
+import { nameEndpoint, nameEndpoints } from "./discovered.js";
+import type { Bus } from "./bus.js";
+import type { WaitOptions } from "./entity.js";
+import { LocalEndpoint, type QosLayers } from "./local-endpoint.js";
+import { closedError } from "./notifier.js";
+import { firstOwed, mayMulticast } from "./reader-admission.js";
+import { Renderer } from "./renderer.js";
+import { WaitingWrites, type Write } from "./waiting-writes.js";
+import { WriterLiveliness } from "./writer-liveliness.js";
+
+const WRITER_EVENTS = [
+  "publicationMatched",
+  "offeredIncompatibleQos",
+  "inconsistentTopic",
+  "offeredDeadlineMissed",
+  "livelinessLost",
+] as const;
+
+const NO_PAYLOAD = { bytes: NO_BYTES, length: 0 };
+
+/** A DataWriter's behaviour: admits writes to the history, and keeps the promises of its QoS. */
+export class LocalWriter extends LocalEndpoint {
+  readonly #history: WriterHistory;
+  readonly #rtps: RtpsWriter;
+  readonly #waiting: WaitingWrites;
+  readonly #deadlines: Deadlines<WriterInstance>;
+  readonly #liveliness: WriterLiveliness | undefined;
+  /** Until it is done, samples are held for readers that exist but have not been discovered. */
+  readonly #settling: Settling;
+  readonly #lifespanTimer: Timer;
+  readonly #silenceTimer: Timer;
+  readonly #now: Timestamp = { seconds: 0, nanoseconds: 0 };
+  #ownReaders = 0;
+  #isAdmitting = false;
+
+  constructor(bus: Bus, topic: Topic, layers: QosLayers) {
+    super(bus, "writer", topic, layers, WRITER_EVENTS);
+    const { qos, context, notifier } = this;
+    const { scheduler } = context;
+    const isDurable = qos.durability !== "volatile" && qos.reliability === "reliable";
+    const durableDepth = isDurable ? depthOf(qos.durabilityHistory) : 0;
+    const renderer = new Renderer(this.codec, qos.representation[0]!);
+    this.#history = new WriterHistory({ depth: depthOf(qos.history), durableDepth, limits: qos.resourceLimits });
+    this.#waiting = new WaitingWrites(scheduler, (write) => this.#timeOut(write));
+    this.#rtps = new RtpsWriter(context, entityIdOf(this.proxy.data.guid), this.#history, {
+      render: (change, reader) => renderer.render(change, reader),
+      progressed: () => this.#admitWaiting(),
+      mayMulticast: () => mayMulticast(bus.discovery, this.proxy),
+    });
+    this.#deadlines = new Deadlines(scheduler, qos.deadlineMs, ({ key }) => {
+      const totalCount = this.count("offeredDeadlineMissed");
+      notifier.post("offeredDeadlineMissed", { totalCount, key: this.codec.keyOf(key) });
+    });
+    this.#liveliness = WriterLiveliness.of(scheduler, bus.discovery, qos, () => {
+      notifier.post("livelinessLost", { totalCount: this.count("livelinessLost") });
+    });
+    this.#lifespanTimer = scheduler.timer(() => this.#expire());
+    this.#silenceTimer = scheduler.timer(() => this.#warnOfSilentReaders());
+    this.#settling = bus.discovery.settle(["reader"], () => {
+      this.#rtps.isHolding = false;
+      this.#admitWaiting();
+    });
+    if (qos.reliability === "reliable") this.#rtps.isHolding = true;
+    else this.#settling.end();
+    bus.discovery.join(this.proxy, this);
+  }
+
+  /** `value` is a sample, or with `statusInfo` a key. */
+  submit(value: unknown, statusInfo: number, timestamp: Timestamp | undefined): Promise<void> {
+    this.checkOpen();
+    const { codec, bus } = this;
+    const key = statusInfo === 0 ? value : codec.keyOf(value);
+    const { bytes, length } = statusInfo === 0 ? codec.serialize(value, this.qos.representation[0]!) : NO_PAYLOAD;
+    if (length > MAX_SAMPLE_BYTES) {
+      throw new DdsError(
+        "OUT_OF_RESOURCES",
+        `A sample of ${length} bytes is over the limit of ${MAX_SAMPLE_BYTES >> 20} MiB.`,
+      );
+    }
+    bus.driver.beginWrite();
+    const { nowMs, wallClockOffsetMs } = this.context.scheduler;
+    if (!timestamp) setTimestamp((timestamp = this.#now), nowMs + wallClockOffsetMs);
+    const id = codec.instanceId(key);
+    const instance = this.#history.instances.get(id);
+    this.#assertLiveliness();
+    if (instance && this.#waiting.size === 0 && !this.#history.limitReached(instance, statusInfo)) {
+      this.#store(instance, statusInfo, timestamp, bytes, length);
+      return bus.driver.endWrite(this.#ownReaders > 0);
+    }
+    // The payload is copied first, since taking the key overwrites the codec's buffer.
+    const payload = sliceView(bytes, 0, length).slice();
+    const accepted = this.#enqueue({
+      ...timestamp,
+      id,
+      statusInfo,
+      bytes: payload,
+      key: instance?.key ?? codec.keyOf(key),
+    });
+    const paused = bus.driver.endWrite(this.#ownReaders > 0);
+    return accepted ?? paused;
+  }
+
+  assertLiveliness(): void {
+    this.checkOpen();
+    this.#assertLiveliness();
+    if (this.qos.liveliness === "manual-by-topic") this.#rtps.assertLiveliness();
+  }
+
+  waitForAcknowledgments(options?: WaitOptions): Promise<void> {
+    const { added } = this.#waiting;
+    let target: number | undefined;
+    return this.waiters.until(() => {
+      if (this.#waiting.added - this.#waiting.size < added) return false;
+      target ??= this.#history.last;
+      this.#rtps.hurry();
+      return target === 0 || (this.#settling.isDone && this.#rtps.acknowledged >= target);
+    }, options);
+  }
+
+  async close(): Promise<void> {
+    const { driver } = this.bus;
+    let hasLingered = false;
+    const linger = this.context.scheduler.timer(() => {
+      hasLingered = true;
+      this.waiters.check();
+    });
+    await driver.step(() => {
+      this.isClosing = true;
+      this.#deadlines.change(Infinity, []);
+      this.#liveliness?.close();
+      if (this.qos.autoDispose) this.#disposeAll();
+      linger.after(LINGER_MS);
+      return this.waiters.until(() => hasLingered || this.#isDrained());
+    });
+    driver.step(() => {
+      linger.cancel();
+      this.#warnOfUnacknowledged();
+      while (this.#waiting.size > 0) this.#waiting.shift(closedError("writer"));
+      this.leave();
+      this.#settling.end();
+      this.#lifespanTimer.cancel();
+      this.#silenceTimer.cancel();
+      this.#history.expire(Infinity);
+      this.#history.instances.clear();
+    });
+  }
+
+  protected connect(reader: EndpointProxy): void {
+    const { participant: peer, data } = reader;
+    const isReliable = data.qos.reliability === "reliable";
+    const [usual, fallback] = this.qos.representation;
+    const transcodeTo = data.qos.representation.includes(usual!) ? undefined : fallback;
+    const isEarly = isReliable && this.#settling.covers(peer);
+    if (peer.isOwn) this.#ownReaders++;
+    if (isReliable) this.#silenceTimer.within(STALL_MS);
+    this.#rtps.match({
+      ...pathToEndpoint(reader)!,
+      guid: data.guid,
+      peer,
+      isReliable,
+      wantsHistory: isReliable && data.qos.durability !== "volatile",
+      liveStart: isEarly ? firstOwed(this.#history, reader, this.context.scheduler) : this.#history.last + 1,
+      transcodeTo,
+      multicast: transcodeTo ? undefined : this.bus.discovery.groupOf(reader),
+    });
+  }
+
+  protected disconnect(reader: EndpointProxy, reason: LossReason | "qos-changed"): void {
+    const proxy = this.#rtps.proxyOf(reader.data.guid);
+    const behind = proxy instanceof ReliableReaderProxy ? this.#history.last - proxy.acknowledged : 0;
+    if (reason === "lease-expired" && behind > 0) {
+      const message = `${this.title} lost contact with ${nameEndpoint(reader)}, which had not acknowledged ${behind} samples.`;
+      this.notifier.warn({ code: "DDS_READER_LOST", cause: reader.participant.prefix, message });
+    }
+    if (reader.participant.isOwn) this.#ownReaders--;
+    this.#rtps.unmatch(reader.data.guid);
+  }
+
+  protected qosChanged(before: EndpointQos): void {
+    // What was written to the old partitions is not for the readers of the new ones.
+    if (before.partition.join("\0") !== this.qos.partition.join("\0") && this.#history.last > 0) this.#settling.end();
+    this.#deadlines.change(this.qos.deadlineMs, this.#aliveInstances());
+    this.#expire();
+  }
+
+  protected override isMutual(reader: EndpointProxy): boolean {
+    const proxy = this.#rtps.proxyOf(reader.data.guid);
+    return proxy instanceof ReliableReaderProxy ? proxy.hasAnswered : super.isMutual(reader);
+  }
+
+  #assertLiveliness(): void {
+    this.#liveliness?.asserted();
+    this.bus.discovery.messages.assert();
+  }
+
+  /** Returns nothing if it went in at once. */
+  #enqueue(write: Write): Promise<void> | undefined {
+    if (this.#waiting.size === 0 && !this.#tryStore(write)) return undefined;
+    if (this.#waiting.isFull) {
+      const limit = `${WAITING_WRITE_BYTES >> 20} MiB`;
+      throw new DdsError(
+        "OUT_OF_RESOURCES",
+        `${this.title} has ${limit} of writes waiting for room. Await each write().`,
+      );
+    }
+    const accepted = this.#waiting.add(write, this.qos.maxBlockingTimeMs);
+    this.#admitWaiting();
+    return accepted;
+  }
+
+  /** Returns the limit that kept it out, if one did. */
+  #tryStore(write: Write): string | undefined {
+    const instance = this.#history.instances.get(write.id);
+    const limit = this.#history.limitReached(instance, write.statusInfo);
+    if (limit) return limit;
+    const { id, key, statusInfo, bytes } = write;
+    this.#store(instance ?? this.#history.register(id, key), statusInfo, write, bytes, bytes.length);
+    return undefined;
+  }
+
+  #store(instance: WriterInstance, statusInfo: number, timestamp: Timestamp, bytes: Uint8Array, length: number): void {
+    const change = new CacheChange(instance);
+    change.statusInfo = statusInfo;
+    change.seconds = timestamp.seconds;
+    change.nanoseconds = timestamp.nanoseconds;
+    change.writtenAtMs = this.context.scheduler.nowMs;
+    if (statusInfo === 0) {
+      this.#deadlines.renew(instance);
+    } else {
+      change.source = instance;
+      this.#deadlines.forget(instance);
+    }
+    if (this.qos.lifespanMs !== Infinity) this.#lifespanTimer.within(this.qos.lifespanMs);
+    this.#rtps.write(change, bytes, length);
+  }
+
+  #admitWaiting(): void {
+    if (this.#isAdmitting) return;
+    this.#isAdmitting = true;
+    for (let write = this.#waiting.first; write; write = this.#waiting.first) {
+      const limit = this.#tryStore(write);
+      if (!limit) {
+        this.#waiting.shift();
+      } else if (this.#history.awaitsAcknowledgments || this.#lifespanTimer.dueMs !== Infinity) {
+        this.#rtps.hurry();
+        break;
+      } else {
+        this.#waiting.shift(this.#limitError(limit));
+      }
+    }
+    this.#isAdmitting = false;
+    this.waiters.check();
+  }
+
+  #limitError(limit: string): DdsError {
+    const advice = "Unregister instances that are no longer needed, keep fewer samples, or raise the limit.";
+    return new DdsError("OUT_OF_RESOURCES", `${this.title} has reached ${limit}. ${advice}`);
+  }
+
+  #timeOut(write: Write): void {
+    const laggards = this.#laggards().filter(({ acknowledged }) => acknowledged === this.#rtps.acknowledged);
+    if (!this.#settling.isDone && laggards.length === 0) return this.#settling.end();
+    const limit = this.#tryStore(write);
+    const { nowMs } = this.context.scheduler;
+    const holders = `${this.#name(laggards)} has not acknowledged. Make it take samples faster, or set history: { depth }`;
+    const message = `${this.title} found no room in ${limit} within ${this.qos.maxBlockingTimeMs} ms: ${holders}.`;
+    this.#waiting.shift(
+      limit ? (laggards.length > 0 ? new DdsError("TIMEOUT", message) : this.#limitError(limit)) : undefined,
+    );
+    // The error has named it, and a reader that never answered must not stop the others' samples for good.
+    for (const proxy of laggards) proxy.isSetAside = !proxy.hasAnswered && nowMs - proxy.matchedAtMs >= STALL_MS;
+    this.#rtps.readerProgressed();
+  }
+
+  #expire(): void {
+    const { lifespanMs } = this.qos;
+    this.#lifespanTimer.at(this.#history.expire(this.context.scheduler.nowMs - lifespanMs) + lifespanMs);
+    this.#admitWaiting();
+  }
+
+  #aliveInstances(): WriterInstance[] {
+    return [...this.#history.instances.values()].filter(({ hasEnded }) => !hasEnded);
+  }
+
+  #disposeAll(): void {
+    const { nowMs, wallClockOffsetMs } = this.context.scheduler;
+    setTimestamp(this.#now, nowMs + wallClockOffsetMs);
+    const statusInfo = STATUS_DISPOSED | STATUS_UNREGISTERED;
+    for (const { id, key } of [...this.#aliveInstances(), ...this.#waiting.all]) {
+      // One that never finds room is counted in the warning at the end.
+      this.#waiting.add({ ...this.#now, id, key, statusInfo, bytes: NO_BYTES }, Infinity).catch(() => {});
+    }
+    this.#admitWaiting();
+  }
+
+  #isDrained(): boolean {
+    const { last } = this.#history;
+    this.#rtps.hurry();
+    return this.#waiting.size === 0 && (last === 0 || (this.#settling.isDone && this.#rtps.acknowledged === last));
+  }
+
+  #laggards(): ReliableReaderProxy[] {
+    return this.#rtps.reliableReaders.filter((proxy) => !proxy.isSetAside && proxy.acknowledged < this.#history.last);
+  }
+
+  #name(proxies: readonly ReliableReaderProxy[]): string {
+    return nameEndpoints(this.matches.filter(({ data }) => proxies.some(({ match }) => match.guid === data.guid)));
+  }
+
+  #warnOfUnacknowledged(): void {
+    const count = this.#history.last - this.#rtps.acknowledged + this.#waiting.size;
+    if (count === 0) return;
+    const message = `${this.title} closed with ${count} samples unacknowledged by ${this.#name(this.#laggards())}.`;
+    this.notifier.warn({ code: "DDS_UNACKNOWLEDGED", message });
+  }
+
+  #warnOfSilentReaders(): void {
+    for (const proxy of this.#rtps.reliableReaders.filter(({ hasAnswered }) => !hasAnswered)) {
+      const waitMs = proxy.matchedAtMs + STALL_MS - this.context.scheduler.nowMs;
+      if (waitMs > 0) {
+        this.#silenceTimer.within(waitMs);
+        continue;
+      }
+      const causes = "It may see a difference in type or QoS that we do not, or its datagrams may not reach us.";
+      const message = `${this.title} matches ${this.#name([proxy])}, which has not answered. ${causes}`;
+      this.notifier.warn({ code: "DDS_READER_SILENT", cause: proxy.match.peer.prefix, message });
+    }
+  }
+}

@@ -1,0 +1,144 @@
+import { fromHex } from "../core/bytes.js";
+import { guidOf } from "../core/guid.js";
+import { PARTICIPANT_SETTLE_MS } from "../core/limits.js";
+import type { Locator } from "../core/locator.js";
+import type { Timer } from "../core/scheduler.js";
+import { setTimestamp } from "../core/time.js";
+import type { Context } from "../rtps/context.js";
+import { SPDP } from "../wire/entity-ids.js";
+import { encodeGuidKey } from "../wire/guid-key.js";
+import { MessageBuilder } from "../wire/message-builder.js";
+import { encodeParticipantData, ENTITYID_PARTICIPANT, type ParticipantData } from "../wire/participant-data.js";
+import { STATUS_DISPOSED, STATUS_UNREGISTERED } from "../wire/submessages.js";
+import type { Transport } from "./peer-link.js";
+import type { ParticipantProxy } from "./proxies.js";
+
+/** The pauses after the first announcements. With the wait for the last answers they make up the settling time. */
+const FIRST_PAUSES_MS = [25, 75, 100, 100];
+const LAST_ANSWERS_MS = PARTICIPANT_SETTLE_MS - 300;
+const ANNOUNCEMENTS_PER_LEASE = 5;
+const MAX_PERIOD_MS = 8000;
+/** A Fast DDS participant that is starting can miss the first answer. */
+const ANSWER_PAUSES_MS = [50, 150, 400];
+
+/** Repeats the announcement while the event loop is blocked. */
+export type KeepAlive = (datagram: Uint8Array, to: readonly Locator[], periodMs: number) => void;
+
+/** The sending half of SPDP: tells the domain, and each newcomer, that we are here. */
+export class Announcer {
+  /** Participants that were running when we started have had time to answer. */
+  isSettled = false;
+  readonly #context: Context;
+  readonly #transport: Transport;
+  readonly #keepAlive: KeepAlive;
+  readonly #timer: Timer;
+  readonly #keepAliveTimer: Timer;
+  /** Each peer, with the timer that repeats our answer to it. */
+  readonly #peers = new Map<ParticipantProxy, Timer>();
+  #data: ParticipantData;
+  #sequenceNumber = 0;
+  #datagram: Uint8Array;
+  #round = 0;
+
+  constructor(context: Context, transport: Transport, keepAlive: KeepAlive, data: ParticipantData) {
+    this.#context = context;
+    this.#transport = transport;
+    this.#keepAlive = keepAlive;
+    this.#data = data;
+    this.#datagram = this.#frame(encodeParticipantData(data));
+    this.#timer = context.scheduler.timer(() => this.#announce());
+    this.#keepAliveTimer = context.scheduler.timer(() => this.#updateKeepAlive());
+    this.#announce();
+  }
+
+  get #periodMs(): number {
+    return Math.min(this.#data.leaseDurationMs / ANNOUNCEMENTS_PER_LEASE, MAX_PERIOD_MS);
+  }
+
+  update(data: ParticipantData): void {
+    this.#data = data;
+    this.#datagram = this.#frame(encodeParticipantData(data));
+    this.#broadcast(this.#datagram, true);
+    this.#updateKeepAlive();
+  }
+
+  greet(peer: ParticipantProxy): void {
+    let answers = 0;
+    const timer = this.#context.scheduler.timer(() => {
+      if (peer.isConfirmed) this.#keepAliveTimer.within(0);
+      else answer();
+    });
+    const answer = (): void => {
+      this.#sendTo(peer, this.#datagram);
+      timer.after(ANSWER_PAUSES_MS[answers++] ?? Infinity);
+    };
+    this.#peers.set(peer, timer);
+    answer();
+  }
+
+  forget(peer: ParticipantProxy): void {
+    this.#peers.get(peer)?.cancel();
+    this.#peers.delete(peer);
+    this.#keepAliveTimer.within(0);
+  }
+
+  depart(): void {
+    const guid = guidOf(this.#data.prefix, ENTITYID_PARTICIPANT);
+    this.#context.outbox.flush();
+    this.#broadcast(this.#frame(encodeGuidKey("participant", guid), fromHex(guid)), true);
+    this.#timer.cancel();
+  }
+
+  #announce(): void {
+    const round = this.#round++;
+    const isAwaitingAnswers = round === FIRST_PAUSES_MS.length;
+    // The pauses are chained, so that a blocked event loop lengthens the wait instead of using it up.
+    this.#timer.after(
+      Math.min(FIRST_PAUSES_MS[round] ?? (isAwaitingAnswers ? LAST_ANSWERS_MS : Infinity), this.#periodMs),
+    );
+    this.isSettled = round > FIRST_PAUSES_MS.length;
+    this.#broadcast(this.#datagram, false);
+    this.#updateKeepAlive();
+  }
+
+  #broadcast(datagram: Uint8Array, isToEachPeer: boolean): void {
+    for (const locator of this.#transport.network.announceTo) this.#transport.send(locator, datagram);
+    for (const peer of this.#peers.keys()) if (isToEachPeer || needsUnicast(peer)) this.#sendTo(peer, datagram);
+  }
+
+  /** Alone in its datagram: peers take an announcement in the background, and would drop what came with it. */
+  #sendTo(peer: ParticipantProxy, datagram: Uint8Array): void {
+    peer.metatraffic?.link.transmit(datagram, undefined);
+  }
+
+  #updateKeepAlive(): void {
+    const unicast = [...this.#peers.keys()].filter((peer) => peer.isConfirmed && needsUnicast(peer));
+    const to = [
+      ...this.#transport.network.announceTo,
+      ...unicast.flatMap((peer) => peer.metatraffic?.link.locator ?? []),
+    ];
+    this.#keepAlive(this.#datagram, to, this.#periodMs);
+  }
+
+  /** With `keyHash`, a departure. Fast DDS ignores one without it, or with the announcement's number. */
+  #frame(bytes: Uint8Array, keyHash?: Uint8Array): Uint8Array {
+    const { nowMs, wallClockOffsetMs } = this.#context.scheduler;
+    const stamp = { seconds: 0, nanoseconds: 0 };
+    setTimestamp(stamp, nowMs + wallClockOffsetMs);
+    const builder = new MessageBuilder(this.#data.prefix);
+    builder.data(SPDP.readerId, SPDP.writerId, {
+      ...stamp,
+      sequenceNumber: ++this.#sequenceNumber,
+      statusInfo: keyHash ? STATUS_DISPOSED | STATUS_UNREGISTERED : 0,
+      keyHash,
+      bytes,
+      start: 0,
+      end: bytes.length,
+    });
+    return builder.finish().slice();
+  }
+}
+
+function needsUnicast(peer: ParticipantProxy): boolean {
+  return !peer.isHeardByMulticast || !peer.isConfirmed;
+}

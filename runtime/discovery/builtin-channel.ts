@@ -1,0 +1,93 @@
+import { NO_BYTES } from "../core/bytes.js";
+import { guidOf } from "../core/guid.js";
+import { ANNOUNCEMENT_BYTES } from "../core/limits.js";
+import { setTimestamp } from "../core/time.js";
+import { CacheChange } from "../history/cache-change.js";
+import { WriterHistory } from "../history/writer-history.js";
+import type { Context } from "../rtps/context.js";
+import { ReliableReaderProxy } from "../rtps/reliable-reader-proxy.js";
+import { ReliableWriterProxy } from "../rtps/reliable-writer-proxy.js";
+import { RtpsWriter, type Rendering } from "../rtps/rtps-writer.js";
+import { RtpsReader } from "../rtps/writer-proxy.js";
+import type { BuiltinTopic } from "../wire/entity-ids.js";
+import type { Data } from "../wire/submessages.js";
+import type { ParticipantProxy } from "./proxies.js";
+
+/** Makes a sample's payload for one peer. */
+export type Render = (peer: ParticipantProxy) => Rendering;
+
+const UNLIMITED = { maxSamples: Infinity, maxInstances: Infinity, maxSamplesPerInstance: Infinity };
+
+/** A built-in topic's reliable, transient-local writer and reader, which keep the last sample of each key. */
+export class BuiltinChannel {
+  readonly #context: Context;
+  readonly #topic: BuiltinTopic;
+  readonly #receive: (peer: ParticipantProxy, data: Data) => void;
+  readonly #writer: RtpsWriter;
+  readonly #reader: RtpsReader;
+  readonly #writerProxies = new Map<ParticipantProxy, ReliableWriterProxy>();
+
+  constructor(context: Context, topic: BuiltinTopic, receive: (peer: ParticipantProxy, data: Data) => void) {
+    this.#context = context;
+    this.#topic = topic;
+    this.#receive = receive;
+    const history = new WriterHistory({ depth: 1, durableDepth: 1, limits: UNLIMITED });
+    this.#writer = new RtpsWriter(context, topic.writerId, history, {
+      render: (change, reader) => (change.source as Render)(reader.peer as ParticipantProxy),
+    });
+    this.#reader = new RtpsReader(context, topic.readerId, ANNOUNCEMENT_BYTES);
+  }
+
+  connect(peer: ParticipantProxy): void {
+    const { writerId, readerId, writerBit, readerBit } = this.#topic;
+    if (!peer.metatraffic) return;
+    const { destination } = peer.metatraffic;
+    if (peer.data.builtinEndpoints & readerBit) {
+      const guid = guidOf(peer.prefix, readerId);
+      const liveStart = this.#writer.history.last + 1;
+      this.#writer.match({ guid, peer, destination, socket: guid, isReliable: true, wantsHistory: true, liveStart });
+    }
+    if (peer.data.builtinEndpoints & writerBit) {
+      const deliver = (data: Data): boolean => {
+        this.#receive(peer, data);
+        return true;
+      };
+      const match = { guid: guidOf(peer.prefix, writerId), peer, destination, sink: { deliver } };
+      this.#writerProxies.set(peer, new ReliableWriterProxy(this.#reader, match));
+    }
+  }
+
+  disconnect(peer: ParticipantProxy): void {
+    this.#writer.unmatch(guidOf(peer.prefix, this.#topic.readerId));
+    this.#writerProxies.get(peer)?.close();
+    this.#writerProxies.delete(peer);
+  }
+
+  /** Returns its sequence number. */
+  publish(key: string, render: Render): number {
+    const { history } = this.#writer;
+    const { nowMs, wallClockOffsetMs } = this.#context.scheduler;
+    const change = new CacheChange(history.instances.get(key) ?? history.register(key, key));
+    change.source = render;
+    setTimestamp(change, nowMs + wallClockOffsetMs);
+    this.#writer.write(change, NO_BYTES, 0);
+    return change.sequenceNumber;
+  }
+
+  forget(key: string): void {
+    const instance = this.#writer.history.instances.get(key);
+    if (instance) this.#writer.history.forget(instance);
+  }
+
+  isAcknowledgedBy(peer: ParticipantProxy, sequenceNumber: number): boolean {
+    const proxy = this.#writer.proxyOf(guidOf(peer.prefix, this.#topic.readerId));
+    return !(proxy instanceof ReliableReaderProxy) || proxy.acknowledged >= sequenceNumber;
+  }
+
+  /** `"silent"` until the peer's writer has said what it has, then whether all of that has come. */
+  progressOf(peer: ParticipantProxy): "silent" | "behind" | "complete" {
+    const proxy = this.#writerProxies.get(peer);
+    if (!proxy) return "complete";
+    return !proxy.hasHeardHeartbeat ? "silent" : proxy.backlog > 0 ? "behind" : "complete";
+  }
+}

@@ -1,0 +1,197 @@
+import { DdsError } from "../core/errors.js";
+import { guidOf } from "../core/guid.js";
+import { PARTICIPANT_SETTLE_MS, SLOW_DISCOVERY_MS } from "../core/limits.js";
+import { formatLocator, type Locator } from "../core/locator.js";
+import type { EndpointKind } from "../qos/kinds.js";
+import type { EndpointQos } from "../qos/policies.js";
+import type { Context } from "../rtps/context.js";
+import { Destination, type Link } from "../rtps/outbox.js";
+import type { EndpointData } from "../wire/endpoint-data.js";
+import { PARTICIPANT_MESSAGES, PUBLICATIONS, SPDP, SUBSCRIPTIONS, userEntityId } from "../wire/entity-ids.js";
+import type { ParticipantData } from "../wire/participant-data.js";
+import { Announcer, type KeepAlive } from "./announcer.js";
+import { Matcher, type MatchListener } from "./matcher.js";
+import { ParticipantMessages } from "./participant-messages.js";
+import { isMulticast, type Transport } from "./peer-link.js";
+import { PeerTable, type LossReason, type PeerListener } from "./peer-table.js";
+import { ParticipantProxy, type EndpointProxy } from "./proxies.js";
+import { Sedp, type EndpointListener } from "./sedp.js";
+import { Settling } from "./settling.js";
+
+export const BUILTIN_ENDPOINTS = [SPDP, PUBLICATIONS, SUBSCRIPTIONS, PARTICIPANT_MESSAGES].reduce(
+  (bits, { writerBit, readerBit }) => bits | writerBit | readerBit,
+  0,
+);
+
+export interface DiscoverySetup {
+  readonly context: Context;
+  readonly transport: Transport;
+  readonly data: ParticipantData;
+  /** Carries messages between our own writers and readers. */
+  readonly loopback: Link;
+  readonly keepAlive: KeepAlive;
+  readonly participants: PeerListener;
+  readonly endpoints: EndpointListener;
+}
+
+const MAX_ENTITY_INDEX = 0xffffff;
+const MAX_MULTICAST_GROUPS = 256;
+
+/** Connects SPDP, SEDP, liveliness and matching for one participant. */
+export class Discovery {
+  readonly own: ParticipantProxy;
+  readonly peers: PeerTable;
+  readonly matcher = new Matcher();
+  readonly messages: ParticipantMessages;
+  readonly #setup: DiscoverySetup;
+  readonly #announcer: Announcer;
+  readonly #sedp: Sedp;
+  /** The sequence number of the first announcement of each endpoint of ours. */
+  readonly #announced = new Map<EndpointProxy, number>();
+  readonly #groups = new Map<string, Destination>();
+  #entityIndex = 0;
+
+  constructor(setup: DiscoverySetup) {
+    const { context, transport, data, loopback, keepAlive, participants, endpoints } = setup;
+    this.#setup = setup;
+    this.own = new ParticipantProxy(transport, context.outbox, data, loopback, context.scheduler.nowMs);
+    this.messages = new ParticipantMessages(context, this.own);
+    this.peers = new PeerTable(context, transport, this.own, {
+      found: (peer) => this.#peerFound(peer),
+      changed: (peer) => participants.changed(peer),
+      lost: (peer, reason) => this.#peerLost(peer, reason),
+    });
+    this.#sedp = new Sedp(context, {
+      found: (endpoint) => {
+        endpoints.found(endpoint);
+        this.matcher.add(endpoint);
+      },
+      changed: (endpoint) => {
+        endpoints.changed(endpoint);
+        this.matcher.reconsider(endpoint);
+      },
+      lost: (endpoint, reason) => {
+        this.matcher.remove(endpoint, reason);
+        endpoints.lost(endpoint, reason);
+      },
+    });
+    this.#announcer = new Announcer(context, transport, keepAlive, data);
+  }
+
+  /** Makes the proxy for a new endpoint of ours. Nobody knows of it until `join`. */
+  describe(kind: EndpointKind, isKeyed: boolean, data: Omit<EndpointData, "guid">): EndpointProxy {
+    if (this.#entityIndex === MAX_ENTITY_INDEX) {
+      throw new DdsError(
+        "OUT_OF_RESOURCES",
+        `A participant can create ${MAX_ENTITY_INDEX} writers and readers in its life.`,
+      );
+    }
+    const guid = guidOf(this.own.prefix, userEntityId(++this.#entityIndex, kind, isKeyed));
+    return { kind, participant: this.own, isKeyed, createdAtMs: undefined, data: { ...data, guid } };
+  }
+
+  join(endpoint: EndpointProxy, listener: MatchListener): void {
+    this.own.endpoints.set(endpoint.data.guid, endpoint);
+    this.#announced.set(endpoint, this.#announce(endpoint));
+    this.#serveLiveliness(endpoint);
+    this.matcher.add(endpoint, listener);
+  }
+
+  changeQos(endpoint: EndpointProxy, qos: EndpointQos): void {
+    endpoint.data = { ...endpoint.data, qos };
+    this.#announce(endpoint);
+    this.matcher.reconsider(endpoint);
+  }
+
+  leave(endpoint: EndpointProxy): void {
+    this.matcher.remove(endpoint, "departed");
+    this.own.endpoints.delete(endpoint.data.guid);
+    this.#announced.delete(endpoint);
+    this.#serveLiveliness(endpoint);
+    this.#sedp.withdraw(endpoint.kind, endpoint.data.guid);
+  }
+
+  changeUserData(userData: Uint8Array): void {
+    this.own.data = { ...this.own.data, userData };
+    this.#announcer.update(this.own.data);
+  }
+
+  depart(): void {
+    this.#announcer.depart();
+  }
+
+  /** Whether a peer has acknowledged the announcement of an endpoint of ours. */
+  isKnownTo(peer: ParticipantProxy, endpoint: EndpointProxy): boolean {
+    return this.#sedp.channels[endpoint.kind].isAcknowledgedBy(peer, this.#announced.get(endpoint) ?? Infinity);
+  }
+
+  /** Waits for the endpoints of some kinds that exist now. */
+  settle(kinds: readonly EndpointKind[], onDone: () => void): Settling {
+    const { scheduler } = this.#setup.context;
+    const isLagging = (peer: ParticipantProxy, kind: EndpointKind): boolean => {
+      const progress = this.#sedp.channels[kind].progressOf(peer);
+      // A peer that cannot hear us stays silent for good, and must not slow every later endpoint.
+      const isNew = scheduler.nowMs - peer.discoveredAtMs < PARTICIPANT_SETTLE_MS + SLOW_DISCOVERY_MS;
+      return progress === "behind" || (progress === "silent" && isNew);
+    };
+    const laggards = (): ParticipantProxy[] =>
+      this.peers.all.filter((peer) => kinds.some((kind) => isLagging(peer, kind)));
+    return new Settling(scheduler, { isSettled: () => this.#announcer.isSettled, laggards }, onDone);
+  }
+
+  /** The multicast group that a reader listens to, if we can send there. */
+  groupOf({ participant, data }: EndpointProxy): { destination: Destination; isRequested: boolean } | undefined {
+    const isRequested = data.multicast.length > 0;
+    const usesDefaults = !isRequested && data.unicast.length === 0;
+    const locators = usesDefaults ? participant.data.defaultMulticast : data.multicast;
+    if (!participant.isHeardByMulticast) return undefined;
+    const destination = locators.map((locator) => this.#group(locator)).find((group) => group !== undefined);
+    return destination && { destination, isRequested };
+  }
+
+  #group(locator: Locator): Destination | undefined {
+    const { transport, context } = this.#setup;
+    const route = isMulticast(locator) ? transport.route(locator) : undefined;
+    const name = formatLocator(locator);
+    if (route && !this.#groups.has(name) && this.#groups.size < MAX_MULTICAST_GROUPS) {
+      const link: Link = { ...route, transmit: (head, tail) => transport.send(locator, head, tail) };
+      this.#groups.set(name, new Destination(context.outbox, link));
+    }
+    return this.#groups.get(name);
+  }
+
+  #announce(endpoint: EndpointProxy): number {
+    const { kind, data } = endpoint;
+    return this.#sedp.announce(kind, data.guid, (peer) => {
+      const [usual, fallback] = data.qos.representation;
+      if (kind === "reader" || !fallback || peer.traits.isDdsgen) return data;
+      // Other vendors match on the first representation alone, so each is told the one that its readers take.
+      const readers = [...this.matcher.counterparts(endpoint)].filter(({ participant }) => participant === peer);
+      const needsFallback =
+        readers.length > 0
+          ? readers.some((reader) => !reader.data.qos.representation.includes(usual!))
+          : peer.traits.isFastDds && fallback === "xcdr1";
+      return needsFallback ? { ...data, qos: { ...data.qos, representation: [fallback, usual!] } } : data;
+    });
+  }
+
+  #serveLiveliness({ kind, data }: EndpointProxy): void {
+    if (kind === "reader" || data.qos.livelinessLeaseMs === Infinity) return;
+    const writers = [...this.own.endpoints.values()].filter((endpoint) => endpoint.kind === "writer");
+    this.messages.serve(writers.map((writer) => writer.data.qos));
+  }
+
+  #peerFound(peer: ParticipantProxy): void {
+    this.#announcer.greet(peer);
+    this.#sedp.connect(peer);
+    this.messages.channel.connect(peer);
+    this.#setup.participants.found(peer);
+  }
+
+  #peerLost(peer: ParticipantProxy, reason: LossReason): void {
+    this.#announcer.forget(peer);
+    this.#sedp.disconnect(peer, reason);
+    this.messages.channel.disconnect(peer);
+    this.#setup.participants.lost(peer, reason);
+  }
+}

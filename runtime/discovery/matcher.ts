@@ -1,0 +1,81 @@
+import type { EndpointKind } from "../qos/kinds.js";
+import { mismatchesOf, type Mismatch } from "./mismatch.js";
+import type { LossReason } from "./peer-table.js";
+import type { EndpointProxy } from "./proxies.js";
+
+/** What one of our writers or readers is told about those of the other kind on its topic. */
+export interface MatchListener {
+  matched(other: EndpointProxy): void;
+  unmatched(other: EndpointProxy, reason: LossReason | "qos-changed"): void;
+  refused(other: EndpointProxy, mismatches: readonly Mismatch[]): void;
+}
+
+interface Own {
+  readonly listener: MatchListener;
+  /** The causes last reported for each other endpoint; empty for a match. */
+  readonly verdicts: Map<EndpointProxy, string>;
+}
+
+type TopicEndpoints = Record<EndpointKind, Set<EndpointProxy>>;
+
+const OTHER_KIND = { writer: "reader", reader: "writer" } as const;
+
+/** Pairs our endpoints with all others, our own included, by topic, type and QoS. */
+export class Matcher {
+  readonly #topics = new Map<string, TopicEndpoints>();
+  readonly #own = new Map<EndpointProxy, Own>();
+
+  /** Those of the other kind with the same topic name. */
+  counterparts({ kind, data }: EndpointProxy): Iterable<EndpointProxy> {
+    return this.#topics.get(data.topicName)?.[OTHER_KIND[kind]] ?? [];
+  }
+
+  /** An endpoint of ours comes with its listener. */
+  add(endpoint: EndpointProxy, listener?: MatchListener): void {
+    const { topicName } = endpoint.data;
+    const topic = this.#topics.get(topicName) ?? { writer: new Set(), reader: new Set() };
+    this.#topics.set(topicName, topic);
+    topic[endpoint.kind].add(endpoint);
+    if (listener) this.#own.set(endpoint, { listener, verdicts: new Map() });
+    this.reconsider(endpoint);
+  }
+
+  reconsider(endpoint: EndpointProxy): void {
+    for (const other of this.counterparts(endpoint)) {
+      if (!this.#own.has(endpoint) && !this.#own.has(other)) continue;
+      const mismatches = endpoint.kind === "writer" ? mismatchesOf(endpoint, other) : mismatchesOf(other, endpoint);
+      this.#apply(endpoint, other, mismatches);
+      this.#apply(other, endpoint, mismatches);
+    }
+  }
+
+  remove(endpoint: EndpointProxy, reason: LossReason): void {
+    const { topicName } = endpoint.data;
+    for (const other of this.counterparts(endpoint)) {
+      this.#separate(other, endpoint, reason);
+      this.#separate(endpoint, other, reason);
+    }
+    this.#own.delete(endpoint);
+    const topic = this.#topics.get(topicName)!;
+    topic[endpoint.kind].delete(endpoint);
+    if (topic.writer.size + topic.reader.size === 0) this.#topics.delete(topicName);
+  }
+
+  #apply(endpoint: EndpointProxy, other: EndpointProxy, mismatches: readonly Mismatch[]): void {
+    const own = this.#own.get(endpoint);
+    if (!own) return;
+    const before = own.verdicts.get(other);
+    const verdict = mismatches.map(({ cause, incompatibility }) => incompatibility?.policy ?? cause).join();
+    own.verdicts.set(other, verdict);
+    if (verdict === "") return before === "" ? undefined : own.listener.matched(other);
+    if (before === "") own.listener.unmatched(other, "qos-changed");
+    // Different partitions are a choice, not a fault, and hide any other difference.
+    if (verdict !== before && mismatches[0]!.cause !== "partition") own.listener.refused(other, mismatches);
+  }
+
+  #separate(endpoint: EndpointProxy, other: EndpointProxy, reason: LossReason): void {
+    const own = this.#own.get(endpoint);
+    if (own?.verdicts.get(other) === "") own.listener.unmatched(other, reason);
+    own?.verdicts.delete(other);
+  }
+}

@@ -1,0 +1,68 @@
+import { formatLocator } from "../core/locator.js";
+import { quoted } from "../core/printable.js";
+import { describeIncompatibility, incompatibilities, type Incompatibility } from "../qos/matching.js";
+import { partitionsMatch } from "../qos/partitions.js";
+import { pathToEndpoint, type EndpointProxy } from "./proxies.js";
+
+/** One reason why a writer and a reader of the same topic name do not match. */
+export interface Mismatch {
+  /** What differs. */
+  readonly cause: "partition" | "type" | "key" | "qos" | "address";
+  /** Both sides' values and what to change, in words. */
+  readonly message: string;
+  /** The policy, where the cause is `"qos"`. */
+  readonly incompatibility?: Incompatibility;
+}
+
+/** Empty if they match. */
+export function mismatchesOf(writer: EndpointProxy, reader: EndpointProxy): Mismatch[] {
+  return [partitionMismatch(writer, reader), typeMismatch(writer, reader), ...qosMismatches(writer, reader)]
+    .concat(addressMismatch(writer), addressMismatch(reader))
+    .filter((mismatch) => mismatch !== undefined);
+}
+
+function partitionMismatch(writer: EndpointProxy, reader: EndpointProxy): Mismatch | undefined {
+  const [offered, requested] = [writer.data.qos.partition, reader.data.qos.partition];
+  if (partitionsMatch(offered, requested)) return undefined;
+  const show = (names: readonly string[]): string => names.slice(0, 8).map(quoted).join(", ") || "the default one";
+  return {
+    cause: "partition",
+    message: `partition: the writer is in ${show(offered)}, but the reader is in ${show(requested)}. Give them one in common.`,
+  };
+}
+
+function typeMismatch(writer: EndpointProxy, reader: EndpointProxy): Mismatch | undefined {
+  const [written, read] = [writer.data.typeName, reader.data.typeName];
+  if (written !== read) {
+    return {
+      cause: "type",
+      message: `type: the writer's is ${quoted(written)}, but the reader's is ${quoted(read)}. Generate both from the same IDL, modules included.`,
+    };
+  }
+  if (writer.isKeyed === reader.isKeyed) return undefined;
+  const [keyed, keyless] = writer.isKeyed ? ["writer", "reader"] : ["reader", "writer"];
+  return {
+    cause: "key",
+    message: `key: the ${keyed}'s type has a key, but the ${keyless}'s has none. Mark the same members with @key on both sides; some IDL compilers ignore other ways to mark them.`,
+  };
+}
+
+function qosMismatches(writer: EndpointProxy, reader: EndpointProxy): Mismatch[] {
+  const { qos } = writer.data;
+  // Ours fall back to the second representation of their list; other vendors' send only the first.
+  const offered = writer.participant.traits.isDdsgen ? qos : { ...qos, representation: qos.representation.slice(0, 1) };
+  return incompatibilities(offered, reader.data.qos).map((incompatibility) => ({
+    cause: "qos",
+    message: describeIncompatibility(incompatibility),
+    incompatibility,
+  }));
+}
+
+function addressMismatch(endpoint: EndpointProxy): Mismatch | undefined {
+  if (pathToEndpoint(endpoint)) return undefined;
+  const locators = [...endpoint.data.unicast, ...endpoint.participant.data.defaultUnicast].map(formatLocator);
+  return {
+    cause: "address",
+    message: `address: the ${endpoint.kind} listens on ${locators.join(", ") || "no UDPv4 address"}, which cannot be reached from the interfaces in use. Check both sides' interfaces.`,
+  };
+}

@@ -1,0 +1,146 @@
+import { isDeepStrictEqual } from "node:util";
+import { ExpiringMap } from "../core/expiring-map.js";
+import { prefixOf, type GuidPrefix } from "../core/guid.js";
+import { MAX_LEASE_CREDIT_MS, RECORDS, REMOTE_PARTICIPANTS } from "../core/limits.js";
+import type { Timer } from "../core/scheduler.js";
+import type { Context } from "../rtps/context.js";
+import type { Arrival, Directory } from "../rtps/receiver.js";
+import { decodeParticipantData, type ParticipantData } from "../wire/participant-data.js";
+import type { Data, Source } from "../wire/submessages.js";
+import { decodeAnnouncement, DEPARTURE_GRACE_MS, departedGuid } from "./announcement.js";
+import type { Transport } from "./peer-link.js";
+import { ParticipantProxy } from "./proxies.js";
+
+/** Why a participant or endpoint is gone: it said so, or it fell silent for its whole lease. */
+export type LossReason = "departed" | "lease-expired";
+
+export interface PeerListener {
+  found(peer: ParticipantProxy): void;
+  changed(peer: ParticipantProxy): void;
+  lost(peer: ParticipantProxy, reason: LossReason): void;
+}
+
+interface Entry {
+  readonly peer: ParticipantProxy;
+  readonly lease: Timer;
+  sequenceNumber: number;
+  hasDeparted: boolean;
+}
+
+/** A delayed announcement must not bring back a participant that has left. */
+const DEPARTED_MEMORY_MS = 30_000;
+
+/** The receiving half of SPDP: the proxy participants and their leases. */
+export class PeerTable implements Directory {
+  readonly #context: Context;
+  readonly #transport: Transport;
+  readonly #own: ParticipantProxy;
+  readonly #listener: PeerListener;
+  readonly #entries = new Map<GuidPrefix, Entry>();
+  readonly #departed: ExpiringMap<GuidPrefix, true>;
+
+  constructor(context: Context, transport: Transport, own: ParticipantProxy, listener: PeerListener) {
+    this.#context = context;
+    this.#transport = transport;
+    this.#own = own;
+    this.#listener = listener;
+    this.#departed = new ExpiringMap(context.scheduler, DEPARTED_MEMORY_MS, RECORDS);
+  }
+
+  get all(): ParticipantProxy[] {
+    return Array.from(this.#entries.values(), ({ peer }) => peer);
+  }
+
+  find(prefix: GuidPrefix): ParticipantProxy | undefined {
+    return this.#entries.get(prefix)?.peer ?? (prefix === this.#own.prefix ? this.#own : undefined);
+  }
+
+  announcement(sample: Data, source: Source, { sourceAddress, byMulticast }: Arrival): void {
+    if (source.prefix === this.#own.prefix) return;
+    if (sample.statusInfo !== 0) return this.#departure(sample, source);
+    const { statistics, scheduler } = this.#context;
+    let entry = this.#entries.get(source.prefix);
+    // Only our own kind is known to give every change a new sequence number.
+    if (!entry || sample.sequenceNumber > entry.sequenceNumber || !entry.peer.traits.isDdsgen) {
+      const data = decodeAnnouncement(sample, statistics, (payload) => decodeParticipantData(payload, source));
+      if (!data || !this.#belongs(data)) return;
+      entry = this.#entries.get(data.prefix);
+      if (entry) this.#update(entry, data, sample.sequenceNumber);
+      else return this.#add(data, sample, sourceAddress, byMulticast);
+    }
+    entry.peer.isHeardByMulticast ||= byMulticast;
+    entry.peer.announcedFrom(sourceAddress, scheduler.nowMs);
+  }
+
+  /** Our own event loop was blocked, so the peers' silence meanwhile says nothing. */
+  wasDeaf(durationMs: number): void {
+    for (const { peer } of this.#entries.values()) {
+      peer.deafMs = Math.min(peer.deafMs + durationMs, MAX_LEASE_CREDIT_MS);
+    }
+  }
+
+  #belongs({ prefix, domainId, domainTag }: ParticipantData): boolean {
+    const own = this.#own.data;
+    const isOurDomain = (domainId ?? own.domainId) === own.domainId && domainTag === own.domainTag;
+    return isOurDomain && prefix !== own.prefix && !this.#departed.get(prefix);
+  }
+
+  #add(data: ParticipantData, sample: Data, sourceAddress: string, byMulticast: boolean): void {
+    const { scheduler, outbox } = this.#context;
+    if (!this.#makeRoom()) return;
+    const peer = new ParticipantProxy(this.#transport, outbox, data, sourceAddress, scheduler.nowMs);
+    peer.isHeardByMulticast = byMulticast;
+    // Enough for the answer that goes out before the datagram itself is credited.
+    peer.unconfirmedBytes = sample.end - sample.start;
+    const lease = scheduler.timer(() => this.#checkLease(entry));
+    const entry: Entry = { peer, lease, sequenceNumber: sample.sequenceNumber, hasDeparted: false };
+    this.#entries.set(data.prefix, entry);
+    lease.after(data.leaseDurationMs);
+    this.#listener.found(peer);
+  }
+
+  #update(entry: Entry, data: ParticipantData, sequenceNumber: number): void {
+    if (sequenceNumber < entry.sequenceNumber || entry.hasDeparted) return;
+    entry.sequenceNumber = sequenceNumber;
+    if (isDeepStrictEqual(data, entry.peer.data)) return;
+    entry.peer.data = data;
+    entry.lease.within(data.leaseDurationMs);
+    this.#listener.changed(entry.peer);
+  }
+
+  /** A full table gives up a peer that never answered, so that strangers cannot keep real ones out. */
+  #makeRoom(): boolean {
+    if (this.#entries.size < REMOTE_PARTICIPANTS) return true;
+    this.#context.statistics.overLimit++;
+    for (const entry of this.#entries.values()) {
+      if (entry.peer.isConfirmed) continue;
+      this.#remove(entry, "lease-expired");
+      return true;
+    }
+    return false;
+  }
+
+  #departure(sample: Data, source: Source): void {
+    const guid = departedGuid(sample, this.#context.statistics);
+    if (guid === undefined || prefixOf(guid) !== source.prefix) return;
+    const entry = this.#entries.get(source.prefix);
+    this.#departed.set(source.prefix, true);
+    if (!entry) return;
+    entry.hasDeparted = true;
+    entry.lease.within(DEPARTURE_GRACE_MS);
+  }
+
+  #checkLease(entry: Entry): void {
+    const { peer } = entry;
+    const endsAtMs = peer.lastHeardMs + peer.deafMs + peer.data.leaseDurationMs;
+    if (entry.hasDeparted) this.#remove(entry, "departed");
+    else if (endsAtMs > this.#context.scheduler.nowMs) entry.lease.at(endsAtMs);
+    else this.#remove(entry, "lease-expired");
+  }
+
+  #remove({ peer, lease }: Entry, reason: LossReason): void {
+    lease.cancel();
+    this.#entries.delete(peer.prefix);
+    this.#listener.lost(peer, reason);
+  }
+}

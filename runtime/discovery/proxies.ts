@@ -1,0 +1,103 @@
+import type { Guid } from "../core/guid.js";
+import { formatLocator, type Locator } from "../core/locator.js";
+import type { EndpointKind } from "../qos/kinds.js";
+import { Destination, type Link, type Outbox } from "../rtps/outbox.js";
+import { RemoteParticipant } from "../rtps/remote-participant.js";
+import { traitsOf } from "../rtps/vendor-traits.js";
+import type { EndpointData } from "../wire/endpoint-data.js";
+import type { ParticipantData } from "../wire/participant-data.js";
+import { PeerLink, type Transport } from "./peer-link.js";
+
+/** The way to one of a peer's sockets. */
+export interface Path {
+  readonly destination: Destination;
+  readonly socket: string;
+}
+
+interface NetworkPath extends Path {
+  readonly link: PeerLink;
+}
+
+/** A participant that SPDP found, or our own. It owns the proxies of its writers and readers. */
+export class ParticipantProxy extends RemoteParticipant {
+  data: ParticipantData;
+  readonly sourceAddress: string;
+  readonly isOnThisHost: boolean;
+  readonly discoveredAtMs: number;
+  /** Undefined for our own, and for a peer whose addresses we cannot reach. */
+  readonly metatraffic: NetworkPath | undefined;
+  readonly endpoints = new Map<Guid, EndpointProxy>();
+  /** When it last vouched for its manual-by-participant writers. */
+  assertedAtMs = -Infinity;
+  /** Each is called once, when it next does. */
+  readonly awaitingAssertion = new Set<() => void>();
+  /** Multicast has come from it, so ours probably reaches it too. */
+  isHeardByMulticast = false;
+  readonly #transport: Transport;
+  readonly #outbox: Outbox;
+  readonly #paths = new Map<string, NetworkPath>();
+  readonly #loopback: Path | undefined;
+
+  /** `origin` is the address that the announcement came from or, for our own participant, the link to itself. */
+  constructor(transport: Transport, outbox: Outbox, data: ParticipantData, origin: string | Link, nowMs: number) {
+    super(data.prefix, traitsOf(data), data.receiveBufferBytes);
+    this.data = data;
+    this.#transport = transport;
+    this.#outbox = outbox;
+    this.discoveredAtMs = this.lastHeardMs = nowMs;
+    if (typeof origin === "string") {
+      this.sourceAddress = origin;
+      this.isOnThisHost = transport.route({ address: origin, port: 65_535 })?.distance === "host";
+      this.metatraffic = this.#networkPathTo(data.metatrafficUnicast) ?? this.#networkPathTo(data.defaultUnicast);
+    } else {
+      this.sourceAddress = "";
+      this.isOnThisHost = this.isConfirmed = true;
+      this.#loopback = { destination: new Destination(outbox, origin), socket: "" };
+    }
+  }
+
+  get isOwn(): boolean {
+    return this.#loopback !== undefined;
+  }
+
+  /** Undefined if none of the locators can be reached. */
+  pathTo(locators: readonly Locator[]): Path | undefined {
+    return this.#loopback ?? this.#networkPathTo(locators);
+  }
+
+  #networkPathTo(locators: readonly Locator[]): NetworkPath | undefined {
+    const link = PeerLink.choose(this.#transport, this, locators, this);
+    if (!link) return undefined;
+    const socket = formatLocator(link.locator);
+    const path = this.#paths.get(socket) ?? { link, socket, destination: new Destination(this.#outbox, link) };
+    // Paths are shared so that datagrams are; a peer that keeps naming new ones just goes without.
+    if (this.#paths.size < 64) this.#paths.set(socket, path);
+    return path;
+  }
+
+  announcedFrom(sourceAddress: string, nowMs: number): void {
+    for (const { link } of this.#paths.values()) link.heardFrom(sourceAddress, nowMs, this.data.leaseDurationMs / 2);
+  }
+
+  asserted(nowMs: number): void {
+    this.assertedAtMs = nowMs;
+    this.wake(this.awaitingAssertion);
+  }
+}
+
+/** A writer or reader that SEDP found, or one of our own. */
+export interface EndpointProxy {
+  readonly kind: EndpointKind;
+  readonly participant: ParticipantProxy;
+  readonly isKeyed: boolean;
+  /** When it was first announced, in Unix time by its own clock. */
+  readonly createdAtMs: number | undefined;
+  data: EndpointData;
+}
+
+/** The way to an endpoint, which is its participant's unless it names its own. */
+export function pathToEndpoint({ participant, data }: EndpointProxy): Path | undefined {
+  return (
+    participant.pathTo(data.unicast) ?? participant.pathTo(participant.data.defaultUnicast) ?? participant.metatraffic
+  );
+}

@@ -1,0 +1,193 @@
+import { copyBytes, NO_BYTES } from "../core/bytes.js";
+import { HISTORY_BYTES, QUEUE_BYTES, QUEUE_SAMPLES, SAMPLE_OVERHEAD_BYTES } from "../core/limits.js";
+import type { History, ResourceLimits } from "../qos/policies.js";
+import type { InstanceId } from "../types/codec.js";
+import { STATUS_UNREGISTERED } from "../wire/submessages.js";
+import { WriterInstance, type CacheChange } from "./cache-change.js";
+import { ChangeLog } from "./change-log.js";
+import { InstanceTable } from "./instance-table.js";
+import { PayloadPool } from "./payload-pool.js";
+
+export interface WriterHistorySettings {
+  /** `Infinity` keeps all. */
+  readonly depth: number;
+  /** 0 for a volatile writer. */
+  readonly durableDepth: number;
+  readonly limits: ResourceLimits;
+}
+
+export function depthOf(history: History): number {
+  return history === "keep-all" ? Infinity : history.depth;
+}
+
+/** Holds each change until its readers have acknowledged it and late joiners are not owed it. */
+export class WriterHistory {
+  /** The sequence number of the newest change ever added. */
+  last = 0;
+  readonly instances = new InstanceTable<WriterInstance>(({ id }) => this.instances.delete(id));
+  readonly #log = new ChangeLog();
+  readonly #pool: PayloadPool | undefined;
+  readonly #settings: WriterHistorySettings;
+  readonly #maxQueued: number;
+  readonly #maxPerInstance: number;
+  #released = 0;
+  #queued = 0;
+  #queuedBytes = 0;
+  #heldBytes = 0;
+
+  constructor(settings: WriterHistorySettings) {
+    this.#settings = settings;
+    const { depth, durableDepth, limits } = settings;
+    if (depth === Infinity && durableDepth === 0) this.#pool = new PayloadPool();
+    this.#maxPerInstance = Math.max(depth, durableDepth);
+    this.#maxQueued = limits.maxSamples === Infinity ? QUEUE_SAMPLES : limits.maxSamples;
+  }
+
+  get size(): number {
+    return this.#log.size;
+  }
+
+  /** The oldest sequence number held, or the next to come. */
+  get first(): number {
+    return this.#log.oldest?.sequenceNumber ?? this.last + 1;
+  }
+
+  /** Whether acknowledgments could make room. */
+  get awaitsAcknowledgments(): boolean {
+    return this.#log.from(this.#released + 1) !== undefined;
+  }
+
+  /** The first change at or after a sequence number. */
+  from(sequenceNumber: number): CacheChange | undefined {
+    return this.#log.from(sequenceNumber);
+  }
+
+  /** The limit that keeps a change of this instance out, if any. */
+  limitReached(instance: WriterInstance | undefined, statusInfo: number): string | undefined {
+    const { depth, limits } = this.#settings;
+    if (depth === Infinity && (this.#queued >= this.#maxQueued || this.#queuedBytes >= QUEUE_BYTES)) {
+      return "the queue of unacknowledged samples";
+    }
+    // Unregistering is how a program frees an instance, so the limits on what is kept do not stop it.
+    if (statusInfo & STATUS_UNREGISTERED && this.#heldBytes < HISTORY_BYTES * 2) return undefined;
+    if (!instance) {
+      if (this.instances.size >= limits.maxInstances) return "resourceLimits.maxInstances";
+    } else if (instance.count >= this.#maxPerInstance || this.#replacesDurable(instance)) {
+      return undefined;
+    } else if (instance.count >= limits.maxSamplesPerInstance) {
+      return "resourceLimits.maxSamplesPerInstance";
+    }
+    if (this.#log.size >= limits.maxSamples) return "resourceLimits.maxSamples";
+    return this.#heldBytes >= HISTORY_BYTES ? `the history's bound of ${HISTORY_BYTES >> 20} MiB` : undefined;
+  }
+
+  register(id: InstanceId, key: unknown): WriterInstance {
+    const instance = new WriterInstance(id, key);
+    this.instances.add(instance);
+    return instance;
+  }
+
+  /** Numbers the change and copies the first `length` of `bytes` as its payload. */
+  add(change: CacheChange, bytes: Uint8Array, length: number): void {
+    if (this.#pool) {
+      const chunk = (change.chunk = this.#pool.allocate(length));
+      change.bytes = chunk.bytes;
+      change.start = chunk.used - length;
+    } else {
+      change.bytes = new Uint8Array(length);
+    }
+    change.end = change.start + length;
+    copyBytes(bytes, 0, length, change.bytes, change.start);
+    change.sequenceNumber = ++this.last;
+    this.#log.push(change);
+    this.#queued++;
+    this.#queuedBytes += length;
+    this.#heldBytes += length + SAMPLE_OVERHEAD_BYTES;
+    this.#addToInstance(change, change.instance);
+  }
+
+  /** Says that no reader needs anything up to this sequence number. It falls when a late joiner matches. */
+  release(upTo: number): void {
+    for (let next = this.#released + 1; next <= upTo;) {
+      const change = this.#log.from(next);
+      if (!change || change.sequenceNumber > upTo) break;
+      next = change.sequenceNumber + 1;
+      if (change.durableUntil === Infinity) this.#dequeue(change);
+      else this.#remove(change);
+    }
+    this.#released = upTo;
+  }
+
+  /** Removes what was written at or before a time, and returns when the oldest of the rest was written. */
+  expire(writtenByMs: number): number {
+    for (let change = this.#log.oldest; change; change = this.#log.oldest) {
+      if (change.writtenAtMs > writtenByMs) return change.writtenAtMs;
+      this.#remove(change);
+    }
+    return Infinity;
+  }
+
+  /** Removes an instance and all its changes, acknowledged or not. */
+  forget(instance: WriterInstance): void {
+    instance.isRegistered = false;
+    while (instance.oldest) this.#remove(instance.oldest);
+  }
+
+  #replacesDurable({ durableCount, oldestDurable }: WriterInstance): boolean {
+    if (!oldestDurable || durableCount < this.#settings.durableDepth) return false;
+    return oldestDurable.sequenceNumber <= this.#released;
+  }
+
+  #addToInstance(change: CacheChange, instance: WriterInstance): void {
+    const { durableDepth } = this.#settings;
+    if (instance.newest) instance.newest.nextOfInstance = change;
+    instance.newest = change;
+    instance.oldest ??= change;
+    instance.count++;
+    instance.hasEnded = change.statusInfo !== 0;
+    // A disposed instance is remembered only to tell late joiners.
+    instance.isRegistered = durableDepth > 0 ? (change.statusInfo & STATUS_UNREGISTERED) === 0 : !instance.hasEnded;
+    if (durableDepth > 0) {
+      change.durableUntil = Infinity;
+      instance.oldestDurable ??= change;
+      instance.durableCount++;
+      while (instance.durableCount > (instance.isRegistered ? durableDepth : 0)) {
+        const superseded = this.#endDurability(instance);
+        if (superseded.sequenceNumber <= this.#released) this.#remove(superseded);
+      }
+    }
+    while (instance.count > this.#maxPerInstance) this.#remove(instance.oldest);
+  }
+
+  #endDurability(instance: WriterInstance): CacheChange {
+    const change = instance.oldestDurable!;
+    change.durableUntil = this.last;
+    instance.oldestDurable = change.nextOfInstance;
+    instance.durableCount--;
+    return change;
+  }
+
+  #dequeue(change: CacheChange): void {
+    if (!change.isQueued) return;
+    change.isQueued = false;
+    this.#queued--;
+    this.#queuedBytes -= change.end - change.start;
+  }
+
+  /** The change must be the oldest of its instance. */
+  #remove(change: CacheChange): void {
+    const { instance, chunk } = change;
+    this.#dequeue(change);
+    this.#log.remove(change);
+    this.#heldBytes -= change.end - change.start + SAMPLE_OVERHEAD_BYTES;
+    if (chunk) this.#pool!.release(chunk);
+    change.bytes = NO_BYTES;
+    change.chunk = change.source = undefined;
+    if (instance.oldestDurable === change) this.#endDurability(instance);
+    instance.oldest = change.nextOfInstance;
+    change.nextOfInstance = undefined;
+    if (--instance.count > 0) return;
+    instance.newest = undefined;
+    if (!instance.isRegistered) this.instances.delete(instance.id);
+  }
+}

@@ -1,0 +1,50 @@
+export { DdsError, type DdsErrorCode } from "./core/errors.js";
+export type { Network } from "./core/host.js";
+export type { Locator } from "./core/locator.js";
+export type { DiscoveredEndpoint, DiscoveredParticipant } from "./dcps/discovered.js";
+export type { WaitOptions } from "./dcps/entity.js";
+export type { Publisher, Subscriber, SubscriberEvents } from "./dcps/groups.js";
+export type { Participant } from "./dcps/participant.js";
+export type { Reader, ReaderQos } from "./dcps/reader.js";
+export type { InvalidSample, Sample, SampleInfo, Selection, ValidSample } from "./dcps/sample.js";
+export type {
+  Count,
+  DeadlineMissedEvent,
+  IncompatibleQosEvent,
+  InconsistentTopicEvent,
+  LivelinessChangedEvent,
+  LivelinessCount,
+  Lost,
+  LostReason,
+  MatchedCount,
+  MatchedEvent,
+  ParticipantEvents,
+  ReaderEvents,
+  ReaderStatuses,
+  SampleLostEvent,
+  SampleRejectedEvent,
+  WriterEvents,
+  WriterStatuses,
+} from "./dcps/statuses.js";
+export type { WriteOptions, Writer } from "./dcps/writer.js";
+export type { Mismatch } from "./discovery/mismatch.js";
+export type { InstanceState, RejectReason } from "./history/reader-history.js";
+export { createParticipant, type ParticipantOptions } from "./node/create-participant.js";
+export type { PortOptions } from "./node/network-options.js";
+export type { Incompatibility } from "./qos/matching.js";
+export type {
+  DestinationOrder,
+  Durability,
+  EndpointQos,
+  History,
+  Liveliness,
+  Ownership,
+  Presentation,
+  Qos,
+  Reliability,
+  Representation,
+  ResourceLimits,
+} from "./qos/policies.js";
+export { qosPresets, type QosPresets } from "./qos/presets.js";
+export type { Statistics } from "./rtps/context.js";
+export type { Topic } from "./types/topic.js";

@@ -1,0 +1,39 @@
+import { hostname } from "node:os";
+import { basename } from "node:path";
+import { checkOptionNames } from "../core/suggest.js";
+import { checkDomainOptions, DOMAIN_OPTION_NAMES, type DomainOptions } from "../dcps/participant-options.js";
+import { Participant } from "../dcps/participant.js";
+import { badOption, withEnvironment, type NetworkOptions } from "./network-options.js";
+import { openUdpHost } from "./udp-host.js";
+
+/** The options of {@link createParticipant}. */
+export interface ParticipantOptions extends DomainOptions, NetworkOptions {}
+
+const NETWORK_OPTION_NAMES: readonly (keyof NetworkOptions)[] = [
+  "interfaces",
+  "peers",
+  "multicast",
+  "ports",
+  "participantIndex",
+  "maxDatagramBytes",
+  "maxBlockedMs",
+];
+
+/**
+ * Joins a DDS domain. The participant keeps the process alive until it is closed.
+ *
+ * Rejects with `BAD_PARAMETER` for a misspelt or wrong option, and with `NETWORK` if no interface or port can be had.
+ */
+export async function createParticipant(options: ParticipantOptions = {}): Promise<Participant> {
+  if (typeof options !== "object" || options === null) throw badOption("The options", "an object", options);
+  checkOptionNames("participant option", options, [...DOMAIN_OPTION_NAMES, ...NETWORK_OPTION_NAMES]);
+  checkDomainOptions(options);
+  const settings = withEnvironment(options, process.env);
+  // Under the names that Cyclone DDS's tools show.
+  const properties = new Map([
+    ["__ProcessName", basename(process.argv[1] ?? process.title)],
+    ["__Pid", String(process.pid)],
+    ["__Hostname", hostname()],
+  ]);
+  return new Participant(await openUdpHost(settings), { ...settings, properties });
+}

@@ -1,0 +1,27 @@
+import type { Scheduler } from "../core/scheduler.js";
+import type { Outbox } from "./outbox.js";
+
+/** What a participant has received and dropped since it was created. */
+export interface Statistics {
+  /** Datagrams that arrived, our own multicast included. */
+  datagramsReceived: number;
+  /** Datagrams handed to the network. */
+  datagramsSent: number;
+  /** Datagrams, and discovery announcements within them, that were not valid RTPS. */
+  malformed: number;
+  /** Submessages from a writer or reader that none of ours is matched with. */
+  unmatched: number;
+  /** Announcements and samples dropped because a stated limit was reached. */
+  overLimit: number;
+  /** Samples and runs of fragments sent again because a reader asked. */
+  repairsSent: number;
+}
+
+/** What all the writers and readers of one participant share. */
+export interface Context {
+  readonly scheduler: Scheduler;
+  readonly outbox: Outbox;
+  readonly statistics: Statistics;
+  /** Early and partial samples held by all writer proxies. */
+  heldBytes: number;
+}

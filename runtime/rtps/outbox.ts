@@ -1,0 +1,100 @@
+import type { GuidPrefix } from "../core/guid.js";
+import type { Locator } from "../core/locator.js";
+import { INFO_DST_BYTES, MessageBuilder } from "../wire/message-builder.js";
+
+/** Where finished datagrams go. Both parts may be overwritten once it returns. */
+export interface Link {
+  readonly maxDatagramBytes: number;
+  transmit(head: Uint8Array, tail: Uint8Array | undefined): void;
+}
+
+export type Send = (to: Locator, head: Uint8Array, tail?: Uint8Array) => void;
+
+/** Has something to say before the datagrams go out. */
+export interface Flushable {
+  /** The outbox's mark that it is on the list. */
+  isFlushDue: boolean;
+  flush(): void;
+}
+
+const ANY_PARTICIPANT = new Uint8Array(12);
+const MAX_SPARE_BUILDERS = 64;
+
+/** The datagram being filled for one link. */
+export class Destination {
+  readonly maxDatagramBytes: number;
+  readonly #link: Link;
+  readonly #outbox: Outbox;
+  #builder: MessageBuilder | undefined;
+  #addressee: Uint8Array = ANY_PARTICIPANT;
+
+  constructor(outbox: Outbox, link: Link) {
+    this.#outbox = outbox;
+    this.#link = link;
+    this.maxDatagramBytes = link.maxDatagramBytes;
+  }
+
+  /** Returns a builder with room for `size` bytes, which go to one participant or to any that hears them. */
+  reserve(size: number, addressee: Uint8Array = ANY_PARTICIPANT): MessageBuilder {
+    const builder = (this.#builder ??= this.#outbox.open(this));
+    if (builder.length + size + (addressee === this.#addressee ? 0 : INFO_DST_BYTES) > this.maxDatagramBytes) {
+      this.send();
+    }
+    if (addressee !== this.#addressee) builder.infoDestination(addressee);
+    this.#addressee = addressee;
+    return builder;
+  }
+
+  /** Sends what was written since `reserve`, followed by `tail`. */
+  send(tail?: Uint8Array): void {
+    this.#addressee = ANY_PARTICIPANT;
+    if (this.#builder?.isEmpty === false) this.#link.transmit(this.#builder.finish(), tail);
+  }
+
+  /** Sends the rest, and gives the builder back. */
+  close(): MessageBuilder {
+    const builder = this.#builder!;
+    this.send();
+    this.#builder = undefined;
+    return builder;
+  }
+}
+
+/** Gathers what one protocol step, or one turn of writes, has to say, so that it shares datagrams. */
+export class Outbox {
+  readonly #prefix: GuidPrefix;
+  readonly #open: Destination[] = [];
+  readonly #due: Flushable[] = [];
+  readonly #spare: MessageBuilder[] = [];
+
+  constructor(prefix: GuidPrefix) {
+    this.#prefix = prefix;
+  }
+
+  get isEmpty(): boolean {
+    return this.#open.length === 0 && this.#due.length === 0;
+  }
+
+  open(destination: Destination): MessageBuilder {
+    this.#open.push(destination);
+    return this.#spare.pop() ?? new MessageBuilder(this.#prefix);
+  }
+
+  beforeFlush(task: Flushable): void {
+    if (task.isFlushDue) return;
+    task.isFlushDue = true;
+    this.#due.push(task);
+  }
+
+  flush(): void {
+    for (let task = this.#due.pop(); task; task = this.#due.pop()) {
+      task.isFlushDue = false;
+      task.flush();
+    }
+    for (const destination of this.#open) {
+      const builder = destination.close();
+      if (this.#spare.length < MAX_SPARE_BUILDERS) this.#spare.push(builder);
+    }
+    while (this.#open.pop());
+  }
+}

@@ -1,0 +1,94 @@
+import type { Guid } from "../core/guid.js";
+import type { CacheChange } from "../history/cache-change.js";
+import type { WriterHistory } from "../history/writer-history.js";
+import type { Representation } from "../qos/policies.js";
+import type { OutgoingData } from "../wire/message-builder.js";
+import type { Context } from "./context.js";
+import type { DataChannel } from "./data-channel.js";
+import type { Destination } from "./outbox.js";
+import type { RemoteParticipant } from "./remote-participant.js";
+
+/** A matched reader, as its writer needs to know it. */
+export interface ReaderMatch {
+  readonly guid: Guid;
+  readonly peer: RemoteParticipant;
+  readonly destination: Destination;
+  /** The same for readers that listen on one socket. */
+  readonly socket: string;
+  readonly isReliable: boolean;
+  readonly wantsHistory: boolean;
+  /** The first change that it is owed as a live reader. */
+  readonly liveStart: number;
+  /** Set if it cannot take the representation in the history. */
+  readonly transcodeTo?: Representation | undefined;
+  /** A group that it listens to, and whether it asked for that itself. */
+  readonly multicast?: { readonly destination: Destination; readonly isRequested: boolean } | undefined;
+}
+
+/** What a proxy needs from its writer. */
+export interface ProxyOwner {
+  readonly context: Context;
+  readonly history: WriterHistory;
+  nextHeartbeatCount(): number;
+  /** The change as this reader is to get it. */
+  render(change: CacheChange, reader: ReaderMatch): OutgoingData;
+  /** A reader answered for the first time, or its acknowledged position moved. */
+  readerProgressed(): void;
+}
+
+/** A writer's state for one matched reader. */
+export abstract class ReaderProxy {
+  readonly match: ReaderMatch;
+  readonly channel: DataChannel;
+  protected readonly writer: ProxyOwner;
+  /** The next change to send for the first time. */
+  protected cursor: number;
+
+  constructor(writer: ProxyOwner, match: ReaderMatch, channel: DataChannel) {
+    this.writer = writer;
+    this.match = match;
+    this.channel = channel;
+    this.cursor = match.wantsHistory ? 1 : match.liveStart;
+  }
+
+  /** Sends what is new, as far as the reader can take it. */
+  abstract sendNew(): void;
+
+  /** Whether this change is the next that it would be sent, and all of it at once. */
+  abstract isReadyFor(change: CacheChange): boolean;
+
+  abstract sentByMulticast(bytes: number, group: Destination): void;
+
+  abstract assertLiveliness(): void;
+
+  abstract close(): void;
+}
+
+export class BestEffortReaderProxy extends ReaderProxy {
+  sendNew(): void {
+    const { writer } = this;
+    for (let change = writer.history.from(this.cursor); change; change = writer.history.from(this.cursor)) {
+      this.channel.send(writer.render(change, this.match));
+      this.cursor = change.sequenceNumber + 1;
+    }
+  }
+
+  isReadyFor(change: CacheChange): boolean {
+    return this.cursor === change.sequenceNumber;
+  }
+
+  sentByMulticast(): void {
+    this.cursor++;
+  }
+
+  assertLiveliness(): void {
+    const { channel, writer } = this;
+    const { readerId, writerId } = channel;
+    // Naming the oldest change keeps a reliable reader in the same Cyclone DDS process from skipping any.
+    const first = writer.history.first;
+    const count = writer.nextHeartbeatCount();
+    channel.control().heartbeat({ readerId, writerId, first, last: first - 1, count, final: true, liveliness: true });
+  }
+
+  close(): void {}
+}

@@ -1,0 +1,171 @@
+import { entityIdOf, type EntityId, type Guid } from "../core/guid.js";
+import type { CacheChange } from "../history/cache-change.js";
+import type { WriterHistory } from "../history/writer-history.js";
+import { ENTITY_UNKNOWN } from "../wire/entity-ids.js";
+import type { OutgoingData } from "../wire/message-builder.js";
+import type { Context } from "./context.js";
+import { DataChannel } from "./data-channel.js";
+import type { Destination } from "./outbox.js";
+import { BestEffortReaderProxy, type ProxyOwner, type ReaderMatch, type ReaderProxy } from "./reader-proxy.js";
+import { ReliableReaderProxy } from "./reliable-reader-proxy.js";
+
+export interface Rendering {
+  readonly bytes: Uint8Array;
+  readonly keyHash?: Uint8Array | undefined;
+  /** In place of the change's own. */
+  readonly statusInfo?: number;
+}
+
+export interface WriterHooks {
+  /** The payload of a change that has a `source`, or of any change for a reader that needs transcoding. */
+  render(change: CacheChange, reader: ReaderMatch): Rendering;
+  /** A reader answered, acknowledged or left. */
+  progressed?(): void;
+  /** Whether every reader that could hear a multicast sample can take it. */
+  mayMulticast?(): boolean;
+}
+
+interface MulticastGroup {
+  readonly channel: DataChannel;
+  readonly members: readonly ReaderProxy[];
+}
+
+/** The stateful writer of RTPS 2.5, clause 8.4.9, for user topics and discovery alike. */
+export class RtpsWriter implements ProxyOwner {
+  readonly context: Context;
+  readonly history: WriterHistory;
+  /** Replaced on each change, so a walk survives one. */
+  reliableReaders: readonly ReliableReaderProxy[] = [];
+  readonly #entityId: EntityId;
+  readonly #hooks: WriterHooks;
+  readonly #proxies = new Map<Guid, ReaderProxy>();
+  readonly #streams = new Map<string, Set<ReliableReaderProxy>>();
+  #all: readonly ReaderProxy[] = [];
+  #groups: readonly MulticastGroup[] = [];
+  #heartbeatCount = 0;
+  /** The least that a reader has acknowledged. */
+  #acknowledged = Infinity;
+  #isHolding = false;
+
+  constructor(context: Context, entityId: EntityId, history: WriterHistory, hooks: WriterHooks) {
+    this.context = context;
+    this.history = history;
+    this.#entityId = entityId;
+    this.#hooks = hooks;
+  }
+
+  /** The last sequence number that every reliable reader has. */
+  get acknowledged(): number {
+    return Math.min(this.#acknowledged, this.history.last);
+  }
+
+  /** While it is set, every change is kept for readers that are yet to be discovered. */
+  set isHolding(isHolding: boolean) {
+    this.#isHolding = isHolding;
+    this.#release();
+  }
+
+  proxyOf(guid: Guid): ReaderProxy | undefined {
+    return this.#proxies.get(guid);
+  }
+
+  write(change: CacheChange, bytes: Uint8Array, length: number): void {
+    this.history.add(change, bytes, length);
+    if (this.#groups.length > 0 && change.source === undefined) this.#multicast(change);
+    for (const proxy of this.#all) proxy.sendNew();
+    if (this.#acknowledged === Infinity) this.#release();
+  }
+
+  match(match: ReaderMatch): void {
+    const channel = new DataChannel(match.destination, this.#entityId, entityIdOf(match.guid), match.peer.prefixBytes);
+    if (match.isReliable) {
+      const stream = this.#streams.get(streamKey(match)) ?? new Set();
+      const proxy = new ReliableReaderProxy(this, match, channel, stream);
+      this.#streams.set(streamKey(match), stream.add(proxy));
+      this.#proxies.set(match.guid, proxy);
+    } else {
+      this.#proxies.set(match.guid, new BestEffortReaderProxy(this, match, channel));
+    }
+    this.#regroup();
+  }
+
+  unmatch(guid: Guid): void {
+    const proxy = this.#proxies.get(guid);
+    if (!proxy) return;
+    proxy.close();
+    this.#proxies.delete(guid);
+    if (proxy instanceof ReliableReaderProxy) {
+      const stream = this.#streams.get(streamKey(proxy.match))!;
+      stream.delete(proxy);
+      if (stream.size === 0) this.#streams.delete(streamKey(proxy.match));
+    }
+    this.#regroup();
+  }
+
+  /** Asks at once for the acknowledgments that would otherwise be asked for a little later. */
+  hurry(): void {
+    for (const proxy of this.reliableReaders) proxy.hurry();
+  }
+
+  assertLiveliness(): void {
+    for (const proxy of this.#all) proxy.assertLiveliness();
+  }
+
+  nextHeartbeatCount(): number {
+    return (this.#heartbeatCount = (this.#heartbeatCount + 1) | 0);
+  }
+
+  render(change: CacheChange, reader: ReaderMatch): OutgoingData {
+    if (change.source === undefined && reader.transcodeTo === undefined) return change;
+    const { sequenceNumber, seconds, nanoseconds } = change;
+    const { bytes, keyHash, statusInfo = change.statusInfo } = this.#hooks.render(change, reader);
+    return { sequenceNumber, statusInfo, keyHash, seconds, nanoseconds, bytes, start: 0, end: bytes.length };
+  }
+
+  readerProgressed(): void {
+    let least = Infinity;
+    for (const proxy of this.reliableReaders) if (!proxy.isSetAside) least = Math.min(least, proxy.acknowledged);
+    this.#acknowledged = least;
+    this.#release();
+    this.#hooks.progressed?.();
+  }
+
+  #release(): void {
+    if (!this.#isHolding) this.history.release(this.acknowledged);
+  }
+
+  #regroup(): void {
+    this.#all = [...this.#proxies.values()];
+    this.reliableReaders = this.#all.filter((proxy) => proxy instanceof ReliableReaderProxy);
+    const listeners = new Map<Destination, ReaderProxy[]>();
+    for (const proxy of this.#all) {
+      const group = proxy.match.multicast?.destination;
+      if (group) listeners.set(group, [...(listeners.get(group) ?? []), proxy]);
+    }
+    this.#groups = [...listeners]
+      .filter(([, members]) => members.some(({ match }) => match.multicast!.isRequested || isApart(match, members)))
+      .map(([group, members]) => ({ channel: new DataChannel(group, this.#entityId, ENTITY_UNKNOWN), members }));
+    this.readerProgressed();
+  }
+
+  #multicast(change: CacheChange): void {
+    for (const { channel, members } of this.#groups) {
+      const ready = members.filter((proxy) => proxy.isReadyFor(change));
+      if (ready.length === 0 || !this.#hooks.mayMulticast?.()) continue;
+      // Repairs go by unicast, so both ways must cut the sample alike.
+      const isCutAlike = ({ channel: own }: ReaderProxy): boolean => own.fragmentBytes === channel.fragmentBytes;
+      if (channel.fragmentsIn(change) > 0 && !members.every(isCutAlike)) continue;
+      const bytes = channel.send(change);
+      for (const proxy of ready) proxy.sentByMulticast(bytes, channel.destination);
+    }
+  }
+}
+
+function streamKey({ peer, socket, guid }: ReaderMatch): string {
+  return peer.traits.readersShareStream ? socket : guid;
+}
+
+/** A group that readers merely listen to is worth using once it saves a datagram. */
+function isApart({ socket }: ReaderMatch, members: readonly ReaderProxy[]): boolean {
+  return socket !== members[0]!.match.socket;
+}

@@ -1,0 +1,41 @@
+import type { KeyDialect } from "../types/codec.js";
+import type { ParticipantData } from "../wire/participant-data.js";
+import { VENDOR_CYCLONE, VENDOR_DDSGEN, VENDOR_FAST_DDS } from "../wire/vendors.js";
+
+/** The ways in which a peer's implementation makes us behave differently. */
+export interface VendorTraits {
+  readonly isDdsgen: boolean;
+  /** Cyclone DDS applies a HEARTBEAT or GAP to all its readers of the writer, whichever is addressed. */
+  readonly readersShareStream: boolean;
+  /** Its writers keep their history from volatile readers. Those of Cyclone DDS offer it. */
+  readonly withholdsHistory: boolean;
+  /** Fast DDS sends a first HEARTBEAT only for an ACKNACK with base 0, which Cyclone DDS calls malformed. */
+  readonly greetsWithBaseZero: boolean;
+  /** Fast DDS 2.9 matches whatever the representation, then aborts on XCDR2. */
+  readonly checksRepresentation: boolean;
+  /** Fast DDS takes a key payload of under 20 bytes for a hash, and its readers take only XCDR1 by default. */
+  readonly isFastDds: boolean;
+  readonly keyDialect: KeyDialect;
+}
+
+export function traitsOf({
+  vendorId,
+  protocolVersion,
+  productVersion,
+}: Pick<ParticipantData, "vendorId" | "protocolVersion" | "productVersion">): VendorTraits {
+  const isDdsgen = vendorId === VENDOR_DDSGEN;
+  const isCyclone = vendorId === VENDOR_CYCLONE;
+  const isFastDds = vendorId === VENDOR_FAST_DDS;
+  let keyDialect: KeyDialect = "xtypes";
+  if (isCyclone && protocolVersion < 0x0205) keyDialect = "cyclone-0.10";
+  if (isFastDds && (productVersion ?? "2.").startsWith("2.")) keyDialect = "fastdds-2";
+  return {
+    isDdsgen,
+    readersShareStream: isCyclone,
+    withholdsHistory: isDdsgen || isFastDds,
+    greetsWithBaseZero: isFastDds,
+    checksRepresentation: isDdsgen || isCyclone,
+    isFastDds,
+    keyDialect,
+  };
+}

@@ -1,0 +1,150 @@
+import { entityIdOf, type EntityId, type Guid } from "../core/guid.js";
+import type { Data, Fragments, Gap, Heartbeat } from "../wire/submessages.js";
+import type { Context } from "./context.js";
+import { GONE, HoldingArea } from "./holding-area.js";
+import type { Destination } from "./outbox.js";
+import type { RemoteParticipant, WriterInlet } from "./remote-participant.js";
+
+/** What the proxies of one local reader share. Its counts outlive them, since peers ignore a count that falls. */
+export class RtpsReader {
+  readonly context: Context;
+  readonly entityId: EntityId;
+  readonly maxSampleBytes: number;
+  #ackNackCount = 0;
+  #nackFragCount = 0;
+
+  constructor(context: Context, entityId: EntityId, maxSampleBytes: number) {
+    this.context = context;
+    this.entityId = entityId;
+    this.maxSampleBytes = maxSampleBytes;
+  }
+
+  /** Never 0, which marks a greeting. */
+  nextAckNackCount(): number {
+    return (this.#ackNackCount = (this.#ackNackCount + 1) | 0 || 1);
+  }
+
+  nextNackFragCount(): number {
+    return (this.#nackFragCount = (this.#nackFragCount + 1) | 0);
+  }
+}
+
+/** Takes one writer's samples, in order. */
+export interface SampleSink {
+  /** False if there is no room; a reliable proxy offers the sample again on `resume`. It is valid only now. */
+  deliver(data: Data): boolean;
+  /** Samples of the stream were skipped. */
+  skipped?(count: number): void;
+  tooLarge?(sampleBytes: number): void;
+  /** A HEARTBEAT asserted the writer's liveliness. */
+  asserted?(): void;
+  /** Everything that the writer had when we first heard it has been delivered. */
+  caughtUp?(): void;
+}
+
+/** Where an earlier match with a writer ended. */
+export interface Position {
+  /** The last sample delivered. */
+  readonly sequenceNumber: number;
+  /** Contact was lost, so what was written meanwhile was meant for us. After a change of QoS it was not. */
+  readonly isOwedMore: boolean;
+}
+
+/** A matched writer, as its reader needs to know it. */
+export interface WriterMatch {
+  readonly guid: Guid;
+  readonly peer: RemoteParticipant;
+  readonly destination: Destination;
+  readonly sink: SampleSink;
+  readonly resumesAt?: Position | undefined;
+  /** For a volatile reader of a writer that offers its history: when the reader was created, in Unix time. */
+  readonly historyEndsAtMs?: number | undefined;
+}
+
+/** A reader's state for one matched writer. */
+export abstract class WriterProxy implements WriterInlet {
+  readonly readerId: EntityId;
+  readonly writerId: EntityId;
+  readonly match: WriterMatch;
+  /** Everything below it has been delivered or given up. */
+  next: number;
+  protected readonly reader: RtpsReader;
+  protected readonly holding: HoldingArea;
+
+  constructor(reader: RtpsReader, match: WriterMatch) {
+    this.reader = reader;
+    this.match = match;
+    this.readerId = reader.entityId;
+    this.writerId = entityIdOf(match.guid);
+    this.next = (match.resumesAt?.sequenceNumber ?? 0) + 1;
+    this.holding = new HoldingArea(reader.context);
+    match.peer.fromWriters.add(this.writerId, this);
+  }
+
+  /** Whether `next` is a place in the stream, and not just where a new proxy starts. */
+  get hasBegun(): boolean {
+    return this.next > 1;
+  }
+
+  abstract data(data: Data): void;
+  abstract dataFrag(data: Data, fragments: Fragments): void;
+  abstract heartbeat(heartbeat: Heartbeat): void;
+  abstract gap(gap: Gap): void;
+
+  close(): void {
+    this.match.peer.fromWriters.remove(this.writerId, this);
+    this.holding.clear();
+  }
+
+  /** Returns whether the sample is one that this reader cannot take. */
+  protected refuseIfTooLarge({ sequenceNumber }: Data, { sampleBytes }: Fragments): boolean {
+    if (sampleBytes <= this.reader.maxSampleBytes) return false;
+    if (this.holding.get(sequenceNumber) !== GONE) {
+      this.reader.context.statistics.overLimit++;
+      this.match.sink.tooLarge?.(sampleBytes);
+      this.holding.put(sequenceNumber, GONE, true);
+    }
+    return true;
+  }
+}
+
+/** Nothing is sent again, so older partial samples are unlikely ever to be finished. */
+const MAX_PARTIAL_SAMPLES = 4;
+
+export class BestEffortWriterProxy extends WriterProxy {
+  #isInStream = this.match.resumesAt?.isOwedMore ?? false;
+
+  data(data: Data): void {
+    const { sequenceNumber } = data;
+    if (sequenceNumber < this.next) return;
+    if (sequenceNumber > this.next && this.#isInStream) this.match.sink.skipped?.(sequenceNumber - this.next);
+    this.next = sequenceNumber + 1;
+    this.#isInStream = true;
+    if (this.holding.size > 0) {
+      for (const older of this.holding.sequenceNumbers()) if (older < this.next) this.holding.delete(older);
+    }
+    this.match.sink.deliver(data);
+  }
+
+  dataFrag(data: Data, fragments: Fragments): void {
+    const { holding } = this;
+    if (data.sequenceNumber < this.next) return;
+    if (holding.size >= MAX_PARTIAL_SAMPLES && !holding.get(data.sequenceNumber)) {
+      // Told now, since on a path that loses part of every sample none would ever be delivered to show it.
+      const oldest = Math.min(...holding.sequenceNumbers(), data.sequenceNumber);
+      this.match.sink.skipped?.(this.#isInStream ? oldest + 1 - this.next : 1);
+      this.next = oldest + 1;
+      holding.delete(oldest);
+      if (oldest === data.sequenceNumber) return;
+    }
+    if (this.refuseIfTooLarge(data, fragments)) return;
+    const whole = holding.addFragments(data, fragments, true);
+    if (whole) this.data(whole);
+  }
+
+  heartbeat({ liveliness }: Heartbeat): void {
+    if (liveliness) this.match.sink.asserted?.();
+  }
+
+  gap(): void {}
+}
