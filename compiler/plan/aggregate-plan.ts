@@ -73,16 +73,15 @@ function ros2TypeName(type: StructType | UnionType): string {
 function keyFields(scope: FileScope, { fields }: KeyHolder): string[] {
   return fields.map(({ member, holder }) => {
     const type = holder ? `{ ${keyFields(scope, holder).join("; ")} }` : typeText(scope, member.type);
-    return `${member.name}${member.optional ? "?" : ""}: ${type}`;
+    return `${member.name}: ${type}`;
   });
 }
 
-/** Whether every leaf is a member that is always there, and whose value is equal exactly when its bytes are. */
+/** Whether every leaf is a struct's member whose value is equal exactly when its bytes are. */
 function isPlain({ type, fields }: KeyHolder): boolean {
   const isPlainLeaf = ({ member }: KeyField): boolean =>
     scalarTypeOf(member.type) !== undefined && !unaliased(member.type).kind.startsWith("float");
-  const isPlainField = (field: KeyField): boolean =>
-    !field.member.optional && (field.holder ? isPlain(field.holder) : isPlainLeaf(field));
+  const isPlainField = (field: KeyField): boolean => (field.holder ? isPlain(field.holder) : isPlainLeaf(field));
   return type.kind === "struct" && fields.every(isPlainField);
 }
 

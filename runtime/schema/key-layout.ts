@@ -11,7 +11,7 @@ export interface KeyHolder {
 }
 
 export interface KeyField {
-  readonly member: Member & { readonly optional: boolean; readonly mustUnderstand: boolean };
+  readonly member: Member & { readonly mustUnderstand: boolean };
   /** Dotted, from the topic's type. */
   readonly path: string;
   /** Unless the whole member is a leaf of the key. */
@@ -23,7 +23,7 @@ export const KEY_HASH_BYTES = 16;
 /** A union's discriminator as the member that it is on the wire. */
 export function discriminatorMember(type: UnionType): KeyField["member"] {
   const tryConstruct = type.discriminatorTryConstruct ?? "discard";
-  const flags = { external: false, optional: false, mustUnderstand: true };
+  const flags = { external: false, mustUnderstand: true };
   return { name: "discriminator", id: 0, type: type.discriminator, tryConstruct, ...flags };
 }
 

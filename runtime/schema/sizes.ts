@@ -75,7 +75,7 @@ export function lengthCode(declared: Type): number {
   const type = unaliased(declared);
   const size = scalarSize(type);
   if (size !== undefined) return Math.log2(size);
-  if (type.kind === "string") return 5;
+  if (type.kind === "string" || type.kind === "wstring") return 5;
   if (type.kind !== "array" && type.kind !== "sequence" && type.kind !== "map") return 4;
   if (isDelimited(type)) return 5;
   const elementSize = type.kind === "sequence" ? scalarSize(type.element) : undefined;

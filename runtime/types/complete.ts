@@ -139,13 +139,13 @@ function completeUnion(
 
 function completeList(element: Type, value: unknown, walk: Walk): unknown {
   const kind = numberKind(element);
-  if (kind === undefined) return Array.from(list(value), (part, index) => complete(element, part, walk, index));
-  const numbers: Elements = elements[`${kind}s`];
-  if (isTypedArray(numbers, value)) return value;
+  const numbers: Elements | undefined = kind && elements[`${kind}s`];
+  if (numbers && isTypedArray(numbers, value)) return value;
   const parts = list(value);
-  const result = new numbers.Array(parts.length);
+  const result: Record<number, unknown> = numbers ? new numbers.Array(parts.length) : [];
   for (let index = 0; index < parts.length; index++) {
-    result[index] = numbers.check(complete(element, parts[index], walk, index), index);
+    const part = complete(element, parts[index], walk, index);
+    result[index] = numbers ? numbers.check(part, index) : part;
   }
   return result;
 }

@@ -103,16 +103,12 @@ export class KeyCodec {
       const checked = object(value);
       const header = extensibility === "final" ? 0 : out.openDelimited();
       for (const field of orderedFields(holder, form === "id" ? "id" : "declared")) {
-        const { id, name, optional, mustUnderstand } = field.member;
+        const { id, name, mustUnderstand } = field.member;
         const part = type.kind === "union" ? discriminatorOf(type, checked) : memberOf(checked, name);
-        if (extensibility === "mutable") {
-          if (optional && part === undefined) continue;
-          out.openMember(id, lengthCode(field.member.type), mustUnderstand);
-        } else if (optional && !out.openOptional(id, part !== undefined)) continue;
+        if (extensibility === "mutable") out.openMember(id, lengthCode(field.member.type), mustUnderstand);
         if (field.holder) this.write(out, field.holder, part, form, name);
         else this.members.get(field.path)!.write(out, part);
         if (extensibility === "mutable") out.closeMember();
-        else if (optional) out.closeOptional();
       }
       if (extensibility === "mutable") out.closeMembers(header);
       else if (extensibility === "appendable") out.closeDelimited(header);
@@ -147,14 +143,10 @@ export class KeyCodec {
         }
       } else {
         const outerEnd = extensibility === "appendable" ? input.openDelimited() : undefined;
-        for (const field of orderedFields(holder, form === "id" ? "id" : "declared")) {
-          const { id, name, optional } = field.member;
-          if (!optional) readField(field);
-          else if (input.openOptional(name, id)) input.closeOptional(readField(field));
-        }
+        for (const field of orderedFields(holder, form === "id" ? "id" : "declared")) readField(field);
         if (outerEnd !== undefined) input.closeDelimited(outerEnd);
       }
-      const missing = holder.fields.find(({ member }) => !member.optional && own(key, member.name) === undefined);
+      const missing = holder.fields.find(({ member }) => own(key, member.name) === undefined);
       if (missing) throw new Fault("is missing", missing.member.name);
       return key;
     } catch (error) {

@@ -1,3 +1,4 @@
+import { define } from "../cdr/checks.js";
 import { type Type, unaliased } from "../schema/model.js";
 import { rowOf } from "../schema/sizes.js";
 import { caseOf, fieldsOf, memberOf } from "./complete.js";
@@ -10,8 +11,12 @@ export function toJson(declared: Type, value: unknown): Json {
   switch (type.kind) {
     case "struct":
     case "bitset": {
-      const present = fieldsOf(type).filter(({ name }) => memberOf(value as object, name) !== undefined);
-      return Object.fromEntries(present.map(({ name, type }) => [name, toJson(type, memberOf(value as object, name))]));
+      const json = {};
+      for (const field of fieldsOf(type)) {
+        const part = memberOf(value as object, field.name);
+        if (part !== undefined) define(json, field.name, toJson(field.type, part));
+      }
+      return json;
     }
     case "union": {
       const union = value as { case: string | null; value?: unknown; discriminator?: unknown };
