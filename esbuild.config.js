@@ -61,13 +61,33 @@ function bundle(name, entry, options) {
   return build({ ...common, entryPoints: { [name]: entry }, bundle: true, legalComments: "none", ...options });
 }
 
-/** As CommonJS and in one file, a command starts soonest. */
+/** Commander loads this module, for a feature that we do not use, at a twentieth of the command's time. */
+const lazyChildProcess = {
+  name: "lazy-child-process",
+  setup(bundler) {
+    const namespace = "lazy";
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path: name, importer }) =>
+      importer.includes("commander") ? { path: name, namespace } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace }, () => ({
+      contents: 'module.exports = { spawn: (...all) => require("node:child_process").spawn(...all) };',
+    }));
+  },
+};
+
+/** As CommonJS and in one file, a command starts soonest. Names stay, for the sake of stack traces. */
 function bundleCommand(name, entry) {
   return bundle(`bin/${name}`, entry, {
     format: "cjs",
-    define: { "import.meta.url": "__filename" },
-    plugins: [templates],
+    minifySyntax: true,
+    define: { "import.meta.url": "__filename", "import.meta.dirname": "__dirname" },
+    plugins: [templates, lazyChildProcess],
   });
+}
+
+/** The first line tells compiler/cli/code-cache.ts which build this is. */
+function stamped({ path: file, text, hash }) {
+  return { path: file, text: text.startsWith("#!") ? text : `// Build ${hash}\n${text}` };
 }
 
 function licensesOf(bundles) {
@@ -108,10 +128,11 @@ const [library, ...bundles] = await Promise.all([
   buildLibrary(),
   bundle("compiler/index", "compiler/index.ts", { plugins: [templates, sharedRuntime] }),
   bundleCommand("ddsgen", "compiler/cli/main.ts"),
+  bundleCommand("ddsgen-command", "compiler/cli/command.ts"),
 ]);
 const files = [
   ...library,
-  ...bundles.flatMap(({ outputFiles }) => outputFiles),
+  ...bundles.flatMap(({ outputFiles }) => outputFiles.map(stamped)),
   { path: path.join(dist, "bin/package.json"), text: '{ "type": "commonjs" }\n' },
   { path: path.join(dist, "THIRD-PARTY-LICENSES.txt"), text: licensesOf(bundles) },
 ];

@@ -32,6 +32,8 @@ function idlOf(typeCount) {
   return file;
 }
 
+// Variables such as NODE_EXTRA_CA_CERTS slow the start of every Node.js process, which would flatter the ratio.
+const env = { TMPDIR: folder };
 let runCount = 0;
 const compiling =
   (file, ...options) =>
@@ -43,7 +45,7 @@ function measure(rounds, nodeOptions, ...cases) {
   for (let round = 0; round < rounds; round++) {
     for (const [index, argumentsOf] of cases.entries()) {
       const startMs = performance.now();
-      const { status, stdout, stderr } = spawnSync(process.execPath, [...nodeOptions, ...argumentsOf()]);
+      const { status, stdout, stderr } = spawnSync(process.execPath, [...nodeOptions, ...argumentsOf()], { env });
       if (status !== 0) throw new Error(String(stderr));
       samples[index].push({ ms: performance.now() - startMs, megabytes: Number(stdout) / 1024 });
     }
@@ -58,8 +60,10 @@ function print(label, value, base, unit) {
   );
 }
 
+const [first] = measure(1, [], compiling(idlOf(20)));
 const [bare, small] = measure(21, [], () => ["-e", "0"], compiling(idlOf(20)));
 print("20 types against node -e 0", small.ms, bare.ms, "ms");
+print("the same, on first use", first.ms, bare.ms, "ms");
 const [script] = measure(3, [], compiling(idlOf(20), "--emit", "js"));
 print("20 types with --emit js against node -e 0", script.ms, bare.ms, "ms");
 const [medium, large] = measure(5, ["--require", peakReporter], compiling(idlOf(200)), compiling(idlOf(2000)));
