@@ -80,6 +80,8 @@ function bundleCommand(name, entry) {
   return bundle(`bin/${name}`, entry, {
     format: "cjs",
     minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
     define: { "import.meta.url": "__filename", "import.meta.dirname": "__dirname" },
     plugins: [templates, lazyChildProcess],
   });

@@ -43,7 +43,9 @@ function findCacheFile(sourceLength: number): string | undefined {
   if (!fs.existsSync(folder)) fs.mkdirSync(folder, { mode: 0o700 });
   const stats = fs.lstatSync(folder);
   const isPrivate = userId === undefined || (stats.uid === userId && (stats.mode & 0o077) === 0);
-  return stats.isDirectory() && isPrivate ? path.join(folder, `${process.version}-${process.arch}-${sourceLength}`) : undefined;
+  return stats.isDirectory() && isPrivate
+    ? path.join(folder, `${process.version}-${process.arch}-${sourceLength}`)
+    : undefined;
 }
 
 /** Without the cache the command is only slower. */

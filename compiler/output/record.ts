@@ -69,8 +69,8 @@ const objectOf =
     Object.entries(checks).every(([name, check]) => check((value as Record<string, unknown> | null)?.[name]));
 
 const isText = matching(/^[^\0]+$/);
-const isIdentifier = matching(/^[\p{ID_Continue}$]+$/u);
-const isGeneratedPath = matching(/^([\p{ID_Continue}$][\p{ID_Continue}$.-]*(\/|$))+(?<=\.ts)$/u);
+const isIdentifier = matching(/^\w+$/);
+const isGeneratedPath = matching(/^(\w+\/)*[\w$-]+\.ts$/);
 const isRecord = objectOf({
   format: (format) => format === FORMAT,
   folderOptions: isText,
