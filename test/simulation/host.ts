@@ -1,0 +1,147 @@
+import type { Host, HostListener, Network, Route } from "../../runtime/core/host.js";
+import type { Locator } from "../../runtime/core/locator.js";
+import type { Timer } from "../../runtime/core/scheduler.js";
+import type { SimulatedNetwork } from "./network.js";
+
+export const GROUP = "239.255.0.1";
+/** 2030, so that timestamps look real. */
+const EPOCH_MS = 1_893_456_000_000;
+
+export interface HostOptions {
+  /** Participants with the same address are on one machine. Default: a machine of its own. */
+  address?: string;
+  multicast?: boolean;
+  /** Addresses to announce to by unicast. */
+  peers?: string[];
+  maxDatagramBytes?: number;
+  /** How far its wall clock is ahead. */
+  clockSkewMs?: number;
+}
+
+/** One participant's sockets and clocks on the simulated network. */
+export class SimulatedHost implements Host {
+  readonly network: Network;
+  readonly address: string;
+  readonly ports: Set<number>;
+  readonly groupPorts = new Set<number>();
+  readonly warnings: { code: string; message: string }[] = [];
+  isUp = true;
+  listener: HostListener | undefined;
+  readonly #world: SimulatedNetwork;
+  readonly #options: HostOptions;
+  readonly #alarm: Timer;
+  #keepAlive: { datagram: Uint8Array; to: readonly Locator[]; periodMs: number } | undefined;
+  /** What waits while its event loop is blocked. */
+  #backlog: (() => void)[] | undefined;
+  #capacity = 0;
+
+  constructor(world: SimulatedNetwork, address: string, index: number, options: HostOptions) {
+    const [port, multicast] = [7410 + index * 2, options.multicast ?? true];
+    const group = multicast ? [{ address: GROUP, port: 7400 }] : [];
+    const peers = (options.peers ?? []).flatMap((peer) => [7410, 7412, 7414].map((port) => ({ address: peer, port })));
+    this.#world = world;
+    this.#options = options;
+    this.address = address;
+    this.ports = new Set([port, port + 1]);
+    if (multicast) this.groupPorts.add(7400);
+    this.#alarm = world.scheduler.timer(() => this.#whenAwake(() => this.listener?.onWake(), true));
+    this.network = {
+      participantIndex: index,
+      interfaces: [{ name: "sim0", address }],
+      metatrafficUnicast: [{ address, port }],
+      metatrafficMulticast: group,
+      defaultUnicast: [{ address, port: port + 1 }],
+      announceTo: [...group, ...peers],
+      receiveBufferBytes: 425_984,
+    };
+  }
+
+  nowMs() {
+    return this.#world.nowMs;
+  }
+
+  wallClockOffsetMs() {
+    return EPOCH_MS + (this.#options.clockSkewMs ?? 0);
+  }
+
+  randomBytes(count: number) {
+    return this.#world.random.bytes(count);
+  }
+
+  listen(listener: HostListener) {
+    this.listener = listener;
+  }
+
+  route({ address }: Locator): Route | undefined {
+    const isReachable = address === GROUP ? this.groupPorts.size > 0 : address.startsWith("10.");
+    const maxDatagramBytes = this.#options.maxDatagramBytes ?? 1472;
+    return isReachable ? { maxDatagramBytes, distance: address === this.address ? "host" : "link" } : undefined;
+  }
+
+  send(to: Locator, head: Uint8Array, tail: Uint8Array = new Uint8Array()) {
+    if (this.isUp && this.route(to)) this.#world.carry(this, to, new Uint8Array(Buffer.concat([head, tail])));
+  }
+
+  joinUserMulticast() {
+    if (this.groupPorts.size === 0) return undefined;
+    this.groupPorts.add(7401);
+    return { address: GROUP, port: 7401 };
+  }
+
+  wakeAt(timeMs: number) {
+    // A real timer never fires at once, and time must move for a run to end.
+    if (this.isUp) this.#alarm.at(Math.max(timeMs, this.#world.nowMs + 0.001));
+  }
+
+  afterTurn(task: () => void) {
+    this.#world.after(0, task);
+  }
+
+  afterPoll(task: () => void) {
+    this.#world.after(0, task);
+  }
+
+  keepAlive(datagram: Uint8Array, to: readonly Locator[], periodMs: number) {
+    this.#keepAlive = { datagram, to, periodMs };
+  }
+
+  warn(code: string, message: string) {
+    this.warnings.push({ code, message });
+  }
+
+  async close() {
+    this.kill();
+  }
+
+  /** As SIGKILL would. */
+  kill() {
+    this.isUp = false;
+    this.#alarm.cancel();
+    this.#world.hosts.delete(this);
+  }
+
+  receive(bytes: Uint8Array, sourceAddress: string, byMulticast: boolean) {
+    this.#whenAwake(() => this.listener?.onDatagram(bytes, sourceAddress, byMulticast), false);
+  }
+
+  /** Blocks its event loop. Its sockets keep only the first `capacity` datagrams meanwhile. */
+  block(durationMs: number, capacity = 0) {
+    const { datagram, to, periodMs } = this.#keepAlive!;
+    const backlog: (() => void)[] = (this.#backlog = []);
+    this.#capacity = capacity;
+    for (let atMs = periodMs; atMs < durationMs; atMs += periodMs) {
+      this.#world.after(atMs, () => to.forEach((locator) => this.send(locator, datagram)));
+    }
+    this.#world.after(durationMs, () => {
+      this.#backlog = undefined;
+      for (const task of backlog) task();
+      this.listener?.onWake();
+    });
+  }
+
+  #whenAwake(task: () => void, isAlarm: boolean) {
+    if (!this.isUp) return;
+    if (!this.#backlog) task();
+    else if (!isAlarm && this.#backlog.length < this.#capacity) this.#backlog.push(task);
+  }
+}
