@@ -7,7 +7,9 @@ import { Writer } from "./writer.js";
 const SCRATCH_BYTES = 4096;
 /** A scratch buffer that has grown past this is left to the garbage collector. */
 const MAX_KEPT_BYTES = 8 << 20;
-const POOL_BYTES = 16_384;
+/** The most of a caller's memory that a reader holds on to between payloads. */
+const MAX_HELD_BYTES = 65_536;
+const POOL_BYTES = 32_768;
 /** A pool with less room than this is not used again. */
 const MIN_POOL_ROOM_BYTES = 256;
 /** Up to this size, copying a payload is quicker than making a `DataView` of it. */
@@ -55,38 +57,36 @@ function newPool(): Writer {
   return writer;
 }
 
-let shared: { readonly reader: Reader; readonly bytes: Uint8Array; readonly view: DataView } | undefined;
+/** Decoding runs no code of the application's, so two readers are enough: one over copies, and one over anything. */
+let copying: Reader | undefined;
+let roaming: Reader | undefined;
 
-function sharedReader(): NonNullable<typeof shared> {
-  if (shared === undefined) {
-    const bytes = new Uint8Array(COPIED_BYTES);
-    const view = new DataView(bytes.buffer);
-    shared = { reader: new Reader(bytes, view), bytes, view };
-  }
-  return shared;
+function copyingReader(): Reader {
+  if (copying !== undefined) return copying;
+  const bytes = new Uint8Array(COPIED_BYTES);
+  return (copying = new Reader(bytes, new DataView(bytes.buffer)));
 }
 
-/** The reader, over the given memory. Decoding runs no code of the application's, so one is enough. */
-export function borrowReader(bytes: Uint8Array, view: DataView): Reader {
-  const { reader } = sharedReader();
+/** A reader over the given memory. */
+export function borrowReader(bytes: Uint8Array, view: DataView, pooled: boolean): Reader {
+  const reader = (roaming ??= new Reader(bytes, view));
   reader.bytes = bytes;
   reader.view = view;
+  reader.pooled = pooled;
   return reader;
 }
 
-/** The reader, over a payload that starts at 0. */
+/** A reader over a payload that starts at 0. */
 export function borrowReaderOf(payload: Uint8Array): Reader {
-  if (payload.length > COPIED_BYTES) {
-    return borrowReader(payload, new DataView(payload.buffer, payload.byteOffset, payload.length));
-  }
-  const { reader, bytes } = sharedReader();
-  if (payload.length > 0) bytes.set(payload);
+  const { length } = payload;
+  if (length > COPIED_BYTES)
+    return borrowReader(payload, new DataView(payload.buffer, payload.byteOffset, length), false);
+  const reader = copyingReader();
+  if (length > 0) reader.bytes.set(payload);
   return reader;
 }
 
-/** Lets go of the memory that the reader was given. */
-export function returnReader(): void {
-  const { reader, bytes, view } = sharedReader();
-  reader.bytes = bytes;
-  reader.view = view;
+/** Lets go of the memory that a reader was given, if it is large. */
+export function returnReader(reader: Reader): void {
+  if (reader.bytes.length > MAX_HELD_BYTES) roaming = undefined;
 }

@@ -28,8 +28,9 @@ export interface MemberHeader {
 
 /** A place in a payload, the bounds around it, and the headers around values. */
 export class Reader {
-  bytes: Uint8Array;
-  view: DataView;
+  // Declared only, so that the engine never sees them undefined and can rely on their types.
+  declare bytes: Uint8Array;
+  declare view: DataView;
   position = 0;
   /** Of the innermost value whose length is known. */
   end = 0;
@@ -39,6 +40,8 @@ export class Reader {
   littleEndian = true;
   /** Values are laid out as Fast CDR 1 does: no member headers, and 4 bytes for every enum and wide character. */
   legacy = false;
+  /** Typed arrays may share an `ArrayBuffer` with those of other samples. */
+  pooled = false;
   private origin = 0;
   private alignmentMask = 7;
   private depth = 0;

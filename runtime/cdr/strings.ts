@@ -53,9 +53,24 @@ export function readString(input: Reader, at: Step, bound = Infinity): string {
   input.position = position + size;
   if (bytes[position + length] !== 0) throw new Fault("does not end with NUL", at);
   if (length > bound) input.reject(overBound(length, "bytes", bound), at);
-  return (
-    (length <= SHORT_LENGTH ? ascii(bytes, position, length) : undefined) ?? utf8(input.view, position, length, at)
-  );
+  if (length > SHORT_LENGTH) return utf8(input.view, position, length, at);
+  return recentAscii(bytes, position, length) ?? utf8(input.view, position, length, at);
+}
+
+/** Frame names and keys come again and again, and comparing is quicker than making a string. */
+const recent: string[] = /* @__PURE__ */ new Array<string>(256).fill("");
+
+function recentAscii(bytes: Uint8Array, start: number, length: number): string | undefined {
+  const slot = (length + 31 * bytes[start]! + 7 * bytes[start + (length >> 1)]! + bytes[start + length - 1]!) & 0xff;
+  const known = recent[slot]!;
+  if (known.length === length) {
+    let index = 0;
+    while (index < length && known.charCodeAt(index) === bytes[start + index]) index++;
+    if (index === length) return known;
+  }
+  const text = ascii(bytes, start, length);
+  if (text !== undefined) recent[slot] = text;
+  return text;
 }
 
 function ascii(bytes: Uint8Array, start: number, length: number): string | undefined {

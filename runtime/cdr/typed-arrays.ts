@@ -1,6 +1,7 @@
 // Arrays and sequences of numbers, which are copied as one block.
 import { Buffer } from "node:buffer";
 import { endianness } from "node:os";
+import { markAsUntransferable } from "node:worker_threads";
 import { checkLength, readCount, writeCount } from "./collections.js";
 import { mismatch, type Step, within } from "./fault.js";
 import type { Reader } from "./reader.js";
@@ -16,7 +17,7 @@ export interface TypedArray extends ArrayBufferView {
 export interface Elements<T extends TypedArray = TypedArray> {
   readonly name: string;
   readonly size: number;
-  readonly Array: { new (length: number): T; new (buffer: ArrayBuffer): T };
+  readonly Array: { new (length: number): T; new (buffer: ArrayBuffer, offset?: number, length?: number): T };
   check(value: unknown, at: Step): number | bigint;
   get(view: DataView, offset: number, littleEndian: boolean): number | bigint;
   set(view: DataView, offset: number, value: number | bigint, littleEndian: boolean): void;
@@ -24,6 +25,9 @@ export interface Elements<T extends TypedArray = TypedArray> {
 
 /** V8 keeps typed arrays up to this size on its heap, where they are cheap until their `buffer` is asked for. */
 const SMALL_BYTES = 64;
+
+const MAX_POOLED_BYTES = 4096;
+const POOL_BYTES = 32_768;
 
 const HOST_LITTLE_ENDIAN = /* @__PURE__ */ endianness() === "LE";
 
@@ -75,7 +79,7 @@ function writeNumbers(out: Writer, elements: Elements, numbers: TypedArray | rea
   }
 }
 
-/** Reads an array of numbers into memory of its own. */
+/** Reads an array of numbers, as a copy. */
 export function readNumberArray<T extends TypedArray>(input: Reader, elements: Elements<T>, count: number): T {
   const { size } = elements;
   const { view, littleEndian } = input;
@@ -86,12 +90,36 @@ export function readNumberArray<T extends TypedArray>(input: Reader, elements: E
       numbers[index] = elements.get(view, offset + index * size, littleEndian);
     return numbers;
   }
-  const copy = new Uint8Array(new Uint8Array(view.buffer, view.byteOffset + offset, count * size));
-  if (size > 1 && littleEndian !== HOST_LITTLE_ENDIAN) swap(Buffer.from(copy.buffer), size);
+  const source = new Uint8Array(view.buffer, view.byteOffset + offset, count * size);
+  const numbers = (input.pooled ? pooledCopy(source, elements) : undefined) ?? ownCopy(source, elements);
+  if (size > 1 && littleEndian !== HOST_LITTLE_ENDIAN) {
+    swap(Buffer.from(numbers.buffer, numbers.byteOffset, count * size), size);
+  }
+  return numbers;
+}
+
+function ownCopy<T extends TypedArray>(source: Uint8Array, elements: Elements<T>): T {
+  const copy = new Uint8Array(source);
   return copy instanceof elements.Array ? copy : new elements.Array(copy.buffer);
 }
 
-/** Reads a sequence of numbers into memory of its own. */
+let pool: { readonly buffer: ArrayBuffer; readonly bytes: Uint8Array; usedBytes: number } | undefined;
+
+/** Making an `ArrayBuffer` takes longer than receiving a sample, so middling arrays are cut from a shared one. */
+function pooledCopy<T extends TypedArray>(source: Uint8Array, elements: Elements<T>): T | undefined {
+  if (source.length > MAX_POOLED_BYTES) return undefined;
+  if (pool === undefined || pool.usedBytes + source.length > POOL_BYTES) {
+    const buffer = new ArrayBuffer(POOL_BYTES);
+    markAsUntransferable(buffer);
+    pool = { buffer, bytes: new Uint8Array(buffer), usedBytes: 0 };
+  }
+  const start = pool.usedBytes;
+  pool.bytes.set(source, start);
+  pool.usedBytes = (start + source.length + 7) & ~7;
+  return new elements.Array(pool.buffer, start, source.length / elements.size);
+}
+
+/** Reads a sequence of numbers, as a copy. */
 export function readNumberSequence<T extends TypedArray>(
   input: Reader,
   elements: Elements<T>,

@@ -28,9 +28,9 @@ interface OpenMember {
 /** A growing payload: its memory, its alignment, and the headers around values. */
 export class Writer {
   /** Replaced by `reserve` when the payload outgrows it, as is `view`. */
-  bytes: Uint8Array;
-  view: DataView;
-  buffer: ArrayBufferLike;
+  declare bytes: Uint8Array;
+  declare view: DataView;
+  declare buffer: ArrayBufferLike;
   /** Where the payload starts in `bytes`. */
   start = 0;
   position = 0;
@@ -40,7 +40,7 @@ export class Writer {
   /** Lay values out as Fast CDR 1 does: no member headers, and 4 bytes for every enum and wide character. */
   legacy = false;
   private xcdr2 = false;
-  private capacity: number;
+  private capacity = 0;
   private origin = 0;
   private alignmentMask = 7;
   private depth = 0;

@@ -10,10 +10,15 @@ export interface KeyHolder {
   readonly fields: readonly KeyField[];
 }
 
+/** As declared, by member id as in a key hash, or by what Cyclone DDS 0.10 takes the ids to be. */
+export type KeyOrder = "declared" | "id" | "cyclone-0.10";
+
 export interface KeyField {
   readonly member: Member & { readonly mustUnderstand: boolean };
   /** Dotted, from the topic's type. */
   readonly path: string;
+  /** Whether the path starts at a member that the topic's type inherits. */
+  readonly inherited: boolean;
   /** Unless the whole member is a leaf of the key. */
   readonly holder: KeyHolder | undefined;
 }
@@ -28,12 +33,22 @@ export function discriminatorMember(type: UnionType): KeyField["member"] {
 }
 
 export function keyLayout(type: StructType | UnionType): KeyHolder {
-  return holderOf(type, type.kind === "struct" ? type.keyPaths : [], "");
+  return holderOf(type, type.kind === "struct" ? type.keyPaths : [], undefined);
 }
 
-function holderOf(type: StructType | UnionType, paths: readonly (readonly string[])[], prefix: string): KeyHolder {
+function holderOf(
+  type: StructType | UnionType,
+  paths: readonly (readonly string[])[],
+  outer: Omit<KeyField, "holder"> | undefined,
+): KeyHolder {
+  const prefix = outer ? `${outer.path}.` : "";
   if (type.kind === "union") {
-    const field = { member: discriminatorMember(type), path: `${prefix}discriminator`, holder: undefined };
+    const field = {
+      member: discriminatorMember(type),
+      path: `${prefix}discriminator`,
+      inherited: false,
+      holder: undefined,
+    };
     return { type, fields: type.discriminatorIsKey ? [field] : [] };
   }
   const tails = new Map<string | undefined, string[][]>(paths.map(([name]) => [name, []]));
@@ -41,23 +56,24 @@ function holderOf(type: StructType | UnionType, paths: readonly (readonly string
   const fields = serializedMembers(type).flatMap((member): KeyField[] => {
     const inner = tails.get(member.name);
     if (inner === undefined) return [];
-    const path = prefix + member.name;
+    const field = { member, path: prefix + member.name, inherited: outer?.inherited ?? !type.members.includes(member) };
     const held = unaliased(member.type);
     const isPartial = held.kind === "struct" ? inner.length > 0 : held.kind === "union" && held.discriminatorIsKey;
-    return [
-      { member, path, holder: isPartial ? holderOf(held as StructType | UnionType, inner, `${path}.`) : undefined },
-    ];
+    return [{ ...field, holder: isPartial ? holderOf(held as StructType | UnionType, inner, field) : undefined }];
   });
   return { type, fields };
 }
 
-/** The key's leaves in declaration order, or in the member-id order of a key hash. */
-export function keyLeaves(holder: KeyHolder, order: "declared" | "id" = "declared"): KeyField[] {
+export function keyLeaves(holder: KeyHolder, order: KeyOrder = "declared"): KeyField[] {
   return orderedFields(holder, order).flatMap((field) => (field.holder ? keyLeaves(field.holder, order) : [field]));
 }
 
-export function orderedFields({ fields }: KeyHolder, order: "declared" | "id"): readonly KeyField[] {
-  return order === "id" ? fields.toSorted((a, b) => a.member.id - b.member.id) : fields;
+export function orderedFields({ fields }: KeyHolder, order: KeyOrder): readonly KeyField[] {
+  if (order === "declared") return fields;
+  // Its IDL compiler loses the id of an array in an inherited key.
+  const rank = ({ member, inherited }: KeyField): number =>
+    order === "cyclone-0.10" && inherited && unaliased(member.type).kind === "array" ? 0 : member.id;
+  return fields.toSorted((a, b) => rank(a) - rank(b));
 }
 
 /** Whether the largest values of these members, one after another, fit a key hash without MD5. */

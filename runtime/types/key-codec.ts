@@ -16,6 +16,7 @@ import {
   type KeyHolder,
   keyLayout,
   keyLeaves,
+  type KeyOrder,
   orderedFields,
 } from "../schema/key-layout.js";
 import type { StructType, UnionType } from "../schema/model.js";
@@ -26,8 +27,8 @@ import { completeValue, discriminatorOf, memberOf } from "./complete.js";
 import type { KeyMember } from "./definition.js";
 import { wrongEncoding } from "./payload.js";
 
-/** With the type's usual headers, or the bare leaves in one of two orders. */
-type Form = "framed" | "declared" | "id";
+/** With the type's usual headers, or the bare leaves in some order. */
+type Form = "framed" | KeyOrder;
 
 /** Apart from the samples' scratch, so that asking for a sample's instance leaves its payload alone. */
 const scratch = /* @__PURE__ */ new ScratchSlot();
@@ -55,7 +56,7 @@ export class KeyCodec {
   /** The payload of a disposal. It is valid until the next use of any key. */
   serialize(key: unknown, xcdr2: boolean, dialect: KeyDialect): Uint8Array {
     const out = scratch.open(encodingOf(this.layout.type.extensibility, xcdr2), true);
-    this.write(out, this.layout, key, dialect === "cyclone-0.10" ? "id" : "framed", "");
+    this.write(out, this.layout, key, dialect === "cyclone-0.10" ? dialect : "framed", "");
     return scratch.close(out).bytes.subarray(0, out.length);
   }
 
@@ -69,7 +70,7 @@ export class KeyCodec {
     const xcdr2 = dialect === "xtypes" || (dialect === "cyclone-0.10" && this.usesXcdr2);
     const out = scratch.open(xcdr2 ? CDR2 : CDR, false);
     if (dialect === "fastdds-2") this.writeWholeMembers(out, key);
-    else this.write(out, this.layout, key, "id", "");
+    else this.write(out, this.layout, key, dialect === "xtypes" ? "id" : dialect, "");
     const bytes = out.bytes.subarray(HEADER_BYTES, out.position);
     scratch.close(out);
     const hash = new Uint8Array(KEY_HASH_BYTES);
@@ -92,7 +93,7 @@ export class KeyCodec {
     const isUsual = encoding === encodingOf(extensibility, xcdr2);
     if (!isUsual && encoding !== CDR && encoding !== CDR2) throw wrongEncoding(encoding, extensibility);
     // Cyclone DDS 0.10 labels a key as it does a sample, but writes no headers.
-    if (dialect === "cyclone-0.10") return "id";
+    if (dialect === "cyclone-0.10") return dialect;
     return isUsual ? "framed" : "declared";
   }
 
@@ -102,7 +103,7 @@ export class KeyCodec {
       const extensibility = form === "framed" ? type.extensibility : "final";
       const checked = object(value);
       const header = extensibility === "final" ? 0 : out.openDelimited();
-      for (const field of orderedFields(holder, form === "id" ? "id" : "declared")) {
+      for (const field of orderedFields(holder, form === "framed" ? "declared" : form)) {
         const { id, name, mustUnderstand } = field.member;
         const part = type.kind === "union" ? discriminatorOf(type, checked) : memberOf(checked, name);
         if (extensibility === "mutable") out.openMember(id, lengthCode(field.member.type), mustUnderstand);
@@ -143,7 +144,7 @@ export class KeyCodec {
         }
       } else {
         const outerEnd = extensibility === "appendable" ? input.openDelimited() : undefined;
-        for (const field of orderedFields(holder, form === "id" ? "id" : "declared")) readField(field);
+        for (const field of orderedFields(holder, form === "framed" ? "declared" : form)) readField(field);
         if (outerEnd !== undefined) input.closeDelimited(outerEnd);
       }
       const missing = holder.fields.find(({ member }) => own(key, member.name) === undefined);

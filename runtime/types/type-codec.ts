@@ -63,7 +63,7 @@ export class TypeCodec<Value, Input, Key> implements Codec<Value, Input, Key> {
   }
 
   deserialize(bytes: Uint8Array, view: DataView, start: number, end: number, dialect?: KeyDialect): Value {
-    return this.decodeWith(borrowReader(bytes, view), start, end, dialect === "fastdds-2");
+    return this.decodeWith(borrowReader(bytes, view, true), start, end, dialect === "fastdds-2");
   }
 
   decode(payload: Uint8Array): Value {
@@ -80,12 +80,13 @@ export class TypeCodec<Value, Input, Key> implements Codec<Value, Input, Key> {
   }
 
   deserializeKey(payload: Uint8Array, dialect: KeyDialect): Key {
+    const input = borrowReaderOf(payload);
     try {
-      return this.keys.deserialize(borrowReaderOf(payload), payload.length, dialect) as Key;
+      return this.keys.deserialize(input, payload.length, dialect) as Key;
     } catch (error) {
       throw publicError(error, "MALFORMED_DATA", `the key of ${this.typeName}`);
     } finally {
-      returnReader();
+      returnReader(input);
     }
   }
 
@@ -108,7 +109,7 @@ export class TypeCodec<Value, Input, Key> implements Codec<Value, Input, Key> {
     } catch (error) {
       throw publicError(error, "MALFORMED_DATA", this.typeName);
     } finally {
-      returnReader();
+      returnReader(input);
     }
   }
 }

@@ -29,8 +29,9 @@ function mutate(original, random) {
   bytes.set(original.subarray(0, length));
   for (let count = 1 + random.below(3); count > 0; count--) {
     const index = random.below(length);
-    if (random.chance(0.5)) bytes[index] = random.pick([0, 1, 2, 4, 0x3f, 0x80, 0xff, random.word()]);
-    else if (random.chance(0.5)) bytes.fill(random.pick([0, 0xff]), index & ~3, (index & ~3) + 4);
+    const kind = random.below(4);
+    if (kind < 2) bytes[index] = random.pick([0, 1, 2, 4, 0x3f, 0x80, 0xff, random.word()]);
+    else if (kind === 2) bytes.fill(random.pick([0, 0xff]), index & ~3, (index & ~3) + 4);
     else bytes.copyWithin(index & ~3, random.below(length) & ~3);
   }
   return bytes;

@@ -15,6 +15,8 @@ const T = await load(`
   struct Loose { long a; @optional long b; };
   struct Two { long a; long b; };
   struct Whole { @key Two part; };
+  struct Base { @key octet a; @key octet b; @key octet c[1]; };
+  struct Derived : Base { long amount; };
   struct Plain { long a; };
   @appendable struct Growing { Plain a; };
   struct Holding { sequence<Growing> a; };
@@ -93,6 +95,16 @@ it("reads a key by its label and its writer's dialect", () => {
   assert.deepEqual(read("Listed", "00010000 01000000 02000000", "fastdds-2"), { a: 1, b: 2 });
   expect(() => read("Packed", "00030000 01000000 02000000", "xtypes")).toThrow("XCDR1 of a mutable type");
   expect(() => read("Packed", "00010000 01000000 02000000 03000000", "xtypes")).toThrow("holds more than a key");
+});
+
+it("puts the arrays of an inherited key first for Cyclone DDS 0.10, as its compiler does", () => {
+  const body = (type, dialect) =>
+    toHex(codecOf(type).serializeKey({ a: 1, b: 2, c: [3] }, "xcdr1", dialect)).slice(8, 14);
+  expect([body(T.Base, "cyclone-0.10"), body(T.Derived, "cyclone-0.10"), body(T.Derived, "xtypes")]).toEqual([
+    "010203",
+    "010302",
+    "010203",
+  ]);
 });
 
 it.each([

@@ -310,6 +310,17 @@ describe("memory", () => {
     assert.deepEqual(new Uint8Array(data.buffer), new Uint8Array(length).fill(1));
   });
 
+  it("received arrays share nothing with the datagram, and stay as they are", () => {
+    const received = Array.from({ length: 200 }, (_, index) => {
+      const ticks = BigInt64Array.from({ length: 3 * index }, () => BigInt(index));
+      const bytes = T.Lists.encode(T.Lists.create({ ticks }), { littleEndian: index % 2 === 0 }).slice();
+      const value = codecOf(T.Lists).deserialize(bytes, new DataView(bytes.buffer), 0, bytes.length);
+      bytes.fill(0xff);
+      return [value.ticks, ticks];
+    });
+    for (const [actual, expected] of received) assert.deepEqual(actual, expected);
+  });
+
   it("payloads stay as they are while others are encoded, fail, or are transferred", () => {
     const payloads = Array.from({ length: 300 }, (_, index) => {
       if (index % 50 === 0) invalid(() => T.Point.encode({ x: 1 }), "y");
