@@ -23,7 +23,8 @@ export function mismatchesOf(writer: EndpointProxy, reader: EndpointProxy): Mism
 
 function partitionMismatch(writer: EndpointProxy, reader: EndpointProxy): Mismatch | undefined {
   const [offered, requested] = [writer.data.qos.partition, reader.data.qos.partition];
-  if (partitionsMatch(offered, requested)) return undefined;
+  const { traits } = (writer.participant.isOwn ? reader : writer).participant;
+  if (partitionsMatch(offered, requested, traits.partitionDialect)) return undefined;
   const show = (names: readonly string[]): string => names.slice(0, 8).map(quoted).join(", ") || "the default one";
   return {
     cause: "partition",

@@ -35,8 +35,8 @@ const CHANGEABLE: readonly (keyof Qos)[] = [
 ];
 
 /**
- * Every policy of a new endpoint. Later layers win, policy by policy. `representations` is what a writer of the
- * type can send when no layer says; a reader then accepts both.
+ * Every policy of a new endpoint. Later layers win, policy by policy. `representations` is the type's list for
+ * this kind of endpoint, which applies when no layer has one.
  */
 export function resolveQos(
   kind: EndpointKind,
@@ -56,8 +56,7 @@ export function resolveQos(
     resourceLimits: withDefaults(defaults.resourceLimits, given.resourceLimits),
     presentation: withDefaults(defaults.presentation, given.presentation),
     partition: partition.every((name) => name === "") ? [] : partition,
-    representation:
-      kind === "writer" ? (listed?.slice(0, 1) ?? [...representations]) : (listed ?? defaults.representation),
+    representation: (kind === "writer" ? listed?.slice(0, 1) : listed) ?? [...representations],
     userData: copyBytes(given.userData),
     topicData: copyBytes(given.topicData),
     groupData: copyBytes(given.groupData),

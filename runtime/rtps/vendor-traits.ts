@@ -1,3 +1,4 @@
+import type { PartitionDialect } from "../qos/partitions.js";
 import type { KeyDialect } from "../types/codec.js";
 import type { ParticipantData } from "../wire/participant-data.js";
 import { VENDOR_CYCLONE, VENDOR_DDSGEN, VENDOR_FAST_DDS } from "../wire/vendors.js";
@@ -16,6 +17,7 @@ export interface VendorTraits {
   /** Fast DDS takes a key payload of under 20 bytes for a hash, and its readers take only XCDR1 by default. */
   readonly isFastDds: boolean;
   readonly keyDialect: KeyDialect;
+  readonly partitionDialect: PartitionDialect;
 }
 
 export function traitsOf({
@@ -37,5 +39,6 @@ export function traitsOf({
     checksRepresentation: isDdsgen || isCyclone,
     isFastDds,
     keyDialect,
+    partitionDialect: isCyclone ? "cyclone" : isFastDds ? "fast-dds" : "standard",
   };
 }

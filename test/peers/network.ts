@@ -1,3 +1,6 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import { UNSHARE } from "./availability.js";
 import { peerCommand, type Vendor } from "./build.js";
 import { Peer, type JoinOptions } from "./peer.js";
@@ -8,6 +11,8 @@ export class Network {
   /** The interface that peers use. */
   readonly interfaceName: string;
   readonly address: string;
+  /** The working folder of programs here. It is removed with the network. */
+  readonly folder = fs.mkdtempSync(path.join(os.tmpdir(), "ddsgen-peers-"));
   /** Keeps the namespace in being, and ends with its input if the test run is killed. */
   readonly #holder: Program;
   readonly #owned: (Program | Network)[] = [];
@@ -57,7 +62,7 @@ export class Network {
 
   /** Starts any program here. It is killed with the network. */
   spawn(label: string, command: readonly string[], env?: Record<string, string>): Program {
-    const program = new Program(label, [...this.#enter(), ...command], env);
+    const program = new Program(label, [...this.#enter(), ...command], env, this.folder);
     this.#owned.push(program);
     return program;
   }
@@ -80,6 +85,7 @@ export class Network {
   async close(): Promise<void> {
     await Promise.all(this.#owned.map((item) => (item instanceof Network ? item.close() : item.kill())));
     await this.#holder.kill();
+    fs.rmSync(this.folder, { recursive: true, force: true });
   }
 
   #enter(): string[] {

@@ -12,8 +12,8 @@ export interface JoinOptions {
 }
 
 export interface EndpointOptions {
-  /** A struct of peer.idl. Default "Sample". */
-  type?: "Sample" | "Named" | "Keyless" | "Extensible";
+  /** A struct of peer.idl or, for ddsgen only, ddsperf's. Default "Sample". */
+  type?: "Sample" | "Named" | "Keyless" | "Extensible" | "KeyedSeq";
   /** A native peer keeps its own defaults, in place of ddsgen's, for the policies that are not given. */
   vendorDefaults?: boolean;
   /** A reader leaves samples in its history until `take`. */
@@ -132,10 +132,12 @@ export class Peer extends EventLog {
   }
 
   async #create(kind: string, topic: string, qos: Qos, options: EndpointOptions): Promise<Endpoint> {
-    const { vendorDefaults, type = "Sample", ...others } = options;
+    const { vendorDefaults, type = "Sample" } = options;
+    const hold = kind === "reader" ? options.hold : undefined;
+    const heartbeatPeriodMs = this.vendor === "fastdds" ? options.heartbeatPeriodMs : undefined;
     const name = `${kind}${++this.#endpointCount}`;
     const policies = flattenQos(vendorDefaults || this.vendor === "ddsgen" ? qos : withDdsgenDefaults(qos));
-    await this.command(kind, { name, topic, type, ...others, ...policies });
+    await this.command(kind, { name, topic, type, hold, heartbeatPeriodMs, ...policies });
     return new Endpoint(this, this.#all, name);
   }
 }

@@ -23,10 +23,10 @@ export class Program {
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #exit: Exit | undefined;
 
-  constructor(label: string, [file, ...args]: readonly string[], env: Record<string, string> = {}) {
+  constructor(label: string, [file, ...args]: readonly string[], env: Record<string, string> = {}, cwd?: string) {
     this.label = label;
     // The developer's own DDS settings must not reach the peers.
-    this.#child = spawn(file, args, { env: { PATH: TOOL_PATH, ...env } });
+    this.#child = spawn(file, args, { cwd, env: { PATH: TOOL_PATH, ...env } });
     // Input to a program that has ended is no error in itself: the wait for its answer says what happened.
     this.#child.stdin.on("error", () => {});
     this.#collect(this.#child.stdout, this.lines);

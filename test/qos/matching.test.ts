@@ -8,7 +8,7 @@ import { decodeEndpointData, encodeEndpointData } from "../../runtime/wire/endpo
 import { VENDOR_DDSGEN } from "../../runtime/wire/vendors.js";
 import { MATCHING_TABLE } from "./matching-table.js";
 
-const reader = (qos: Qos) => resolveQos("reader", [qos], []);
+const reader = (qos: Qos) => resolveQos("reader", [qos], ["xcdr1", "xcdr2"]);
 
 /** Any writer, also one that only another vendor can create. */
 const writer = ({ presentation, ...qos }: Qos): EndpointQos => ({

@@ -5,7 +5,7 @@ import { qosPresets } from "../../runtime/qos/presets.js";
 import { checkQos, checkQosChange, resolveQos } from "../../runtime/qos/resolve.js";
 
 const writer = (...layers: (Qos | undefined)[]) => resolveQos("writer", layers, ["xcdr2", "xcdr1"]);
-const reader = (...layers: (Qos | undefined)[]) => resolveQos("reader", layers, ["xcdr2"]);
+const reader = (...layers: (Qos | undefined)[]) => resolveQos("reader", layers, ["xcdr1", "xcdr2"]);
 const refusal = (code: string, text: string) =>
   expect.objectContaining({ name: "DdsError", code, message: expect.stringContaining(text) });
 
@@ -37,7 +37,7 @@ describe("resolveQos", () => {
   it("takes a writer's representations from its type, or the first that is listed", () => {
     expect(writer().representation).toEqual(["xcdr2", "xcdr1"]);
     expect(writer({ representation: ["xcdr1", "xcdr2"] }).representation).toEqual(["xcdr1"]);
-    expect(reader().representation).toEqual(["xcdr1", "xcdr2"]);
+    expect(resolveQos("reader", [], ["xcdr2"]).representation).toEqual(["xcdr2"]);
     expect(reader({ representation: "xcdr2" }).representation).toEqual(["xcdr2"]);
   });
 

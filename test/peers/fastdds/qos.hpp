@@ -24,7 +24,10 @@ template <class Kind> void setKind(const command *c, const char *name, Kind &kin
 }
 
 inline void setData(const command *c, const char *name, GenericDataQosPolicy &policy) {
-  if (const char *text = text_option(c, name)) policy.data_vec({text, text + strlen(text)});
+  const char *text = text_option(c, name);
+  if (!text) return;
+  policy.data_vec({text, text + strlen(text)});
+  policy.hasChanged = true;
 }
 
 /** Zero means no limit. */
@@ -77,7 +80,14 @@ template <class Qos> void setEndpointQos(const command *c, Qos &qos) {
   setLimit(c, "maxSamplesPerInstance", qos.resource_limits().max_samples_per_instance);
   setData(c, "userData", qos.user_data());
   qos.data_sharing().off();
-  qos.endpoint().history_memory_policy = eprosima::fastrtps::rtps::DYNAMIC_RESERVE_MEMORY_MODE;
+  qos.endpoint().history_memory_policy = eprosima::fastrtps::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
+  if (option_is(c, "durability", "transient")) {
+    // Fast DDS creates no transient endpoint without a store, a file in the working folder, and an identity in it.
+    static int count = 0;
+    auto &properties = qos.properties().properties();
+    properties.emplace_back("dds.persistence.plugin", "builtin.SQLITE3");
+    properties.emplace_back("dds.persistence.guid", "0.0.0.0.0.0.0.0.0.0.0.1|0.0." + std::to_string(++count) + ".2");
+  }
 }
 
 inline DataWriterQos writerQos(const command *c, DataWriterQos qos) {
