@@ -11,6 +11,7 @@ import { checkQosChange, resolveQos } from "../qos/resolve.js";
 import type { Context } from "../rtps/context.js";
 import type { Codec } from "../types/codec.js";
 import type { Topic } from "../types/topic.js";
+import { MAX_NAME_BYTES } from "../wire/participant-data.js";
 import type { Bus } from "./bus.js";
 import { describeEndpoint, nameEndpoint } from "./discovered.js";
 import { closedError, Notifier, type Problem } from "./notifier.js";
@@ -34,8 +35,6 @@ const EVENTS = {
 /** Cyclone DDS and Fast DDS acknowledge an announcement before they have acted on it. */
 const FOREIGN_MATCH_DELAY_MS = 50;
 const ACQUAINTANCE_POLL_MS = 5;
-/** Fast DDS has room for no longer names. */
-const MAX_TOPIC_NAME_BYTES = 255;
 
 /** What our writers and readers have in common: QoS, matching and its statuses, and waits. */
 export abstract class LocalEndpoint implements MatchListener {
@@ -202,8 +201,8 @@ function checkTopic(topic: Topic): void {
     throw new DdsError("BAD_PARAMETER", 'Expected a topic. Make one from a generated type: Reading.topic("readings").');
   }
   const { name } = topic;
-  if (name === "" || name.includes("\0") || Buffer.byteLength(name) > MAX_TOPIC_NAME_BYTES) {
-    const rule = `1 to ${MAX_TOPIC_NAME_BYTES} bytes of text without NUL`;
+  if (name === "" || name.includes("\0") || Buffer.byteLength(name) > MAX_NAME_BYTES) {
+    const rule = `1 to ${MAX_NAME_BYTES} bytes of text without NUL`;
     throw new DdsError("BAD_PARAMETER", `A topic's name must be ${rule}, but is ${quoted(name)}.`);
   }
 }

@@ -97,10 +97,9 @@ for (const { from, to } of DIRECTIONS) {
       const [userData, topicData, groupData] = [..."utg"].map((letter) => letter.repeat(MAX_QOS_DATA_BYTES));
       const partition = "p".repeat(MAX_PARTITION_BYTES - 1);
       const { writer } = await connect(a, b, "Described", { userData, topicData, groupData, partition });
-      expect(await b.waitFor("endpoint", { topic: "Described" })).toMatchObject({ userData, topicData, groupData });
-      // A Fast DDS reader announces no topic data.
-      const ofReader = { userData, groupData, topicData: to === "fastdds" ? "" : topicData };
-      expect(await a.waitFor("endpoint", { topic: "Described" })).toMatchObject(ofReader);
+      // A Fast DDS reader announces no topic data, and shows none of a writer's.
+      const expected = { userData, groupData, topicData: to === "fastdds" ? "" : topicData };
+      for (const peer of [a, b]) expect(await peer.waitFor("endpoint", { topic: "Described" })).toMatchObject(expected);
       await writer.setQos({ userData: "changed" });
       await b.waitFor("endpoint", { userData: "changed" });
     });
