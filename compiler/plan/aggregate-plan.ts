@@ -3,6 +3,7 @@ import { isRecursive } from "../../runtime/schema/graph.js";
 import { type KeyField, type KeyHolder, keyLayout, keyLeaves } from "../../runtime/schema/key-layout.js";
 import { scopedName, type StructType, unaliased, type UnionType } from "../../runtime/schema/model.js";
 import { lengthCode, scalarSize } from "../../runtime/schema/sizes.js";
+import { ros2TypeName } from "../../runtime/schema/type-names.js";
 import { numberKind, scalarTypeOf } from "../../runtime/schema/values.js";
 import type { FileScope } from "./file-scope.js";
 import { call, literal, quote } from "./literals.js";
@@ -63,11 +64,6 @@ export function withMemberHeader(
 ): string[] {
   const open = call("out.openMember", member.id, lengthCode(member.type), mustUnderstand ? "true" : undefined);
   return [`${open};`, ...lines, "out.closeMember();"];
-}
-
-/** IDL that was written with the wire names already keeps them. */
-function ros2TypeName(type: StructType | UnionType): string {
-  return type.scope.at(-1) === "dds_" ? scopedName(type) : [...type.scope, "dds_", `${type.name}_`].join("::");
 }
 
 function keyFields(scope: FileScope, { fields }: KeyHolder): string[] {

@@ -1,5 +1,6 @@
 import { discriminatorMember } from "../../runtime/schema/key-layout.js";
 import type { UnionCase, UnionType } from "../../runtime/schema/model.js";
+import { oneOf } from "../../runtime/schema/type-names.js";
 import { canBeEmpty, showsDiscriminator, usualLabel } from "../../runtime/schema/unions.js";
 import { withMemberHeader } from "./aggregate-plan.js";
 import type { FileScope } from "./file-scope.js";
@@ -65,13 +66,6 @@ export function planUnion(type: UnionType, scope: FileScope, code: ValueCode): U
       read: readCase(type, code, member),
     })),
   };
-}
-
-const MAX_LISTED_NAMES = 8;
-
-/** What a message says that a name must be. */
-export function oneOf(names: readonly string[], summary: string): string {
-  return `one of ${names.length > MAX_LISTED_NAMES ? summary : names.join(", ")}`;
 }
 
 function alternative(type: UnionType, scope: FileScope, member: UnionCase | undefined, side: Side): string {

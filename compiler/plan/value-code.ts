@@ -5,18 +5,19 @@ import {
   type NamedType,
   scopedName,
   type SequenceType,
-  type TryConstruct,
   type Type,
   unaliased,
 } from "../../runtime/schema/model.js";
-import { isDelimited, minSize, rowOf } from "../../runtime/schema/sizes.js";
+import { isDelimited, minSize } from "../../runtime/schema/sizes.js";
 import {
-  type Constraints,
-  constraintsOf,
-  numberKind,
-  scalarDefault,
-  scalarTypeOf,
-} from "../../runtime/schema/values.js";
+  elementUse,
+  limitsOf,
+  listElement,
+  readBound,
+  trimmedLength,
+  type TypeUse,
+} from "../../runtime/schema/uses.js";
+import { type Constraints, numberKind, scalarDefault, scalarTypeOf } from "../../runtime/schema/values.js";
 import { typeDescription } from "./description-text.js";
 import type { FileScope } from "./file-scope.js";
 import { call, literal, objectLiteral, quote } from "./literals.js";
@@ -24,13 +25,9 @@ import { numberCode } from "./numbers.js";
 import { typeText } from "./type-text.js";
 
 /** A type where it is used: as a member, or as a part of one. */
-export interface Use extends Constraints {
+export interface Use extends TypeUse {
   /** For the names of variables and functions. */
   readonly name: string;
-  readonly type: Type;
-  readonly tryConstruct?: TryConstruct | undefined;
-  /** An array inside an array, which has no DHEADER of its own. */
-  readonly isRow?: boolean;
 }
 
 /** A pair of functions for a collection that is not a typed array. */
@@ -175,16 +172,8 @@ export class ValueCode {
         readElement: this.read(element, '""'),
       };
     }
-    const { min, max } = constraintsOf(use.type, use);
     const isArray = type.kind === "array";
-    const element: Use = {
-      name: "element",
-      type: isArray ? rowOf(type) : type.element,
-      tryConstruct: isArray ? use.tryConstruct : type.elementTryConstruct,
-      isRow: isArray && unaliased(rowOf(type)).kind === "array",
-      min,
-      max,
-    };
+    const element = { name: "element", ...elementUse(use, type) };
     return {
       ...common,
       writeLength: isArray
@@ -200,10 +189,6 @@ export class ValueCode {
   }
 }
 
-function listElement(type: Type): Type | undefined {
-  return type.kind === "array" ? rowOf(type) : type.kind === "sequence" ? type.element : undefined;
-}
-
 /** The runtime's name for the elements of a typed array. */
 function elementsOf(type: Collection): string | undefined {
   const element = listElement(type);
@@ -211,35 +196,8 @@ function elementsOf(type: Collection): string | undefined {
   return kind && `$.${kind}s`;
 }
 
-function boundOf({ type }: Use): number | undefined {
-  const target = unaliased(type);
-  return "bound" in target ? target.bound : undefined;
-}
-
-function trimmedLength(use: Use): number | undefined {
-  return use.tryConstruct === "trim" ? boundOf(use) : undefined;
-}
-
-function readBound(use: Use): number | undefined {
-  return use.tryConstruct === "trim" ? undefined : boundOf(use);
-}
-
-/** The limits of a number or of a typed array's elements. Other collections pass theirs on to their elements. */
-function rangeOf(use: Use): [string, string] | undefined {
-  const element = listElement(unaliased(use.type));
-  if (element && !numberKind(element)) return undefined;
-  const type = element ?? use.type;
-  const scalar = scalarTypeOf(type);
-  const { min = -Infinity, max = Infinity } = constraintsOf(type, constraintsOf(use.type, use));
-  if ((scalar !== "number" && scalar !== "bigint") || (min === -Infinity && max === Infinity)) return undefined;
-  const text = (limit: number | bigint, wider: typeof Math.min): string => {
-    if (scalar === "bigint") return literal(limit);
-    // A float at the limit must still be in range once it is rounded.
-    return literal(
-      unaliased(type).kind === "float32" ? wider(Number(limit), Math.fround(Number(limit))) : Number(limit),
-    );
-  };
-  return [text(min, Math.min), text(max, Math.max)];
+function rangeOf(use: Use): string[] | undefined {
+  return limitsOf(use)?.map((limit) => literal(limit));
 }
 
 function identityOf(type: Type): string {

@@ -76,7 +76,7 @@ function listOf(element: Type, fixedLength: number | undefined, constraints: Con
 const endingLabels = new WeakMap<UnionType, Literal>();
 
 /** The default discriminator or, if its member would hold the union again, the first whose member does not. */
-function endingLabel(root: UnionType): Literal {
+export function endingLabel(root: UnionType): Literal {
   if (!isRecursive(root)) return defaultLabel(root);
   if (!endingLabels.has(root)) {
     // A type is settled once it has a value made of settled types, so no two unions choose each other.
