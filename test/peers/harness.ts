@@ -16,6 +16,11 @@ export const DIRECTIONS = NATIVE_VENDORS.flatMap((vendor): { from: Vendor; to: V
   { from: vendor, to: "ddsgen" },
 ]);
 
+export const VENDORS = ["ddsgen", ...NATIVE_VENDORS] as const;
+
+/** The same directions, and ddsgen with itself. */
+export const PAIRS: typeof DIRECTIONS = [{ from: "ddsgen", to: "ddsgen" }, ...DIRECTIONS];
+
 /** `test`, with a `network` of the test's own that is closed after it. */
 export const test = plainTest.extend<{ network: Network }>({
   // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern

@@ -31,10 +31,10 @@ export class Network {
   }
 
   /** Another host, whose eth0 is on a bridge with the other hosts of this network. The MTU is 1500. */
-  async addHost(): Promise<Network> {
+  async addHost(subnet = "10.77.0"): Promise<Network> {
     const number = ++this.#hostCount;
     const holder = await hold([...this.#enter(), "unshare", "--net"], "ip link set lo up");
-    const host = new Network(holder, "eth0", `10.77.0.${number}`);
+    const host = new Network(holder, "eth0", `${subnet}.${number}`);
     this.#owned.push(host);
     await this.shell(`
       ip link add br0 up type bridge mcast_snooping 0 || ip link show br0

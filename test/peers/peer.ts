@@ -9,11 +9,15 @@ export interface JoinOptions {
   multicast?: boolean;
   /** Addresses to announce to by unicast. */
   peers?: string[];
+  /** Default: the host's own. With `undefined`, ddsgen chooses. */
+  interface?: string;
+  /** ddsgen only. */
+  maxBlockedMs?: number;
 }
 
 export interface EndpointOptions {
   /** A struct of peer.idl or, for ddsgen only, ddsperf's. Default "Sample". */
-  type?: "Sample" | "Named" | "Keyless" | "Extensible" | "KeyedSeq";
+  type?: "Sample" | "Named" | "Keyless" | "Extensible" | "Mutable" | "KeyedSeq";
   /** A native peer keeps its own defaults, in place of ddsgen's, for the policies that are not given. */
   vendorDefaults?: boolean;
   /** A reader leaves samples in its history until `take`. */

@@ -1,6 +1,7 @@
 // The ddsgen test peer, on the public API alone. ../README.md describes its commands and events.
 import { createParticipant, type Participant, type Reader, type Sample, type Writer } from "ddsgen";
 import { createInterface } from "node:readline";
+import { disperse, gather } from "./crowd.js";
 import { emit, reportDiscovery, reportReader, reportWriter } from "./events.js";
 import { parseCommand, qosOf } from "./options.js";
 import { inspectSample, SAMPLE_TYPES, type SampleType } from "./samples.js";
@@ -25,7 +26,7 @@ async function reportSamples(name: string, type: SampleType, reader: Reader) {
 
 const commands = {
   async join({ interface: name, ...options }) {
-    participant = await createParticipant({ interfaces: [name], ...options });
+    participant = await createParticipant({ interfaces: name && [name], ...options });
     reportDiscovery(participant);
   },
   leave: () => participant?.close(),
@@ -67,6 +68,7 @@ const commands = {
   waitForHistoricalData: ({ name }) => readerOf(name).waitForHistoricalData(),
   setQos: ({ name, ...policies }) => endpointOf(name).setQos(qosOf(policies)),
   close: ({ name }) => endpointOf(name).close(),
+  crowd: gather,
   block: ({ ms }) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms),
 };
 
@@ -82,4 +84,4 @@ for await (const line of createInterface({ input: process.stdin })) {
   }
 }
 // No process.exit: that the process then ends shows that close() leaves nothing behind.
-await commands.leave();
+await Promise.all([commands.leave(), disperse()]);

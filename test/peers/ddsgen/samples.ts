@@ -1,7 +1,7 @@
 // The samples of peer.idl. Every member follows from a key, a sequence number and a size.
 import { isDeepStrictEqual } from "node:util";
 import { KeyedSeq } from "../generated/index.js";
-import { Extensible, Keyless, Named, Sample } from "../generated/peer/index.js";
+import { Extensible, Keyless, Mutable, Named, Sample } from "../generated/peer/index.js";
 
 export interface Identity {
   key: number;
@@ -45,6 +45,11 @@ export const SAMPLE_TYPES = {
     type: Extensible,
     make: ({ key, seq }: Identity): Extensible => ({ id: key, seq }),
     keyOf: ({ id }: Extensible) => id,
+  },
+  Mutable: {
+    type: Mutable,
+    make: ({ key, seq }: Identity): Mutable => ({ id: key, seq }),
+    keyOf: ({ id }: Mutable) => id,
   },
   KeyedSeq: {
     type: KeyedSeq,

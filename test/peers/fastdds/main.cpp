@@ -16,6 +16,7 @@ const std::map<std::string, SampleType> sampleTypes = {
     {"Named", sampleType<peer::Named, peer::NamedPubSubType>()},
     {"Keyless", sampleType<peer::Keyless, peer::KeylessPubSubType>()},
     {"Extensible", sampleType<peer::Extensible, peer::ExtensiblePubSubType>()},
+    {"Mutable", sampleType<peer::Mutable, peer::MutablePubSubType>()},
 };
 
 DomainParticipant *participant;

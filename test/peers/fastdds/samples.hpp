@@ -49,7 +49,8 @@ inline void fill(peer::Keyless &sample, Identity identity) {
   sample.seq(identity.seq);
 }
 
-inline void fill(peer::Extensible &sample, Identity identity) {
+/** For Extensible and Mutable. */
+template <class T> void fill(T &sample, Identity identity) {
   sample.id(identity.key);
   sample.seq(identity.seq);
 }
@@ -66,7 +67,7 @@ inline Identity identify(const peer::Keyless &sample) {
   return {0, sample.seq(), 0};
 }
 
-inline Identity identify(const peer::Extensible &sample) {
+template <class T> Identity identify(const T &sample) {
   return {sample.id(), sample.seq(), 0};
 }
 
