@@ -78,7 +78,7 @@ export function analyze(inputs: readonly Input[], options: AnalyzeOptions = {}):
   return {
     declarations: Array.from(listings.values(), ({ declaration }) => declaration),
     diagnostics: reporter.diagnostics,
-    files: sources.paths,
+    files: [...sources.paths],
     locate(declaration) {
       const { file, offset } = listingOf(declaration).at;
       return file.locate(offset);

@@ -63,8 +63,3 @@ export class Reporter {
     return true;
   }
 }
-
-/** The end of a message about a name that was probably misspelt. */
-export function didYouMean(name: string | undefined): string {
-  return name === undefined ? "" : `; did you mean ${name}?`;
-}

@@ -1,7 +1,7 @@
 import type { PrimitiveKind } from "../../runtime/schema/model.js";
-import { closestName } from "../../runtime/core/suggest.js";
-import { didYouMean, type Reporter } from "../diagnostics/reporter.js";
+import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { pythonScalar, splitList, type ListItem } from "../syntax/list-literal.js";
 import type { Expression, LiteralValue, Name, TypeSpec } from "../syntax/tree.js";
 
@@ -62,8 +62,9 @@ export function readFieldType({ text, at }: Name, ownPackage: string, reporter: 
     };
   }
   if (!/^[A-Z]/.test(name)) {
-    const meant = ROS1_TYPES.get(name) ?? closestName(name, [...PRIMITIVES.keys(), "string", "wstring"]);
-    return reporter.error("undefined-name", `${name} is not a type of ROS 2${didYouMean(meant)}`, at);
+    const successor = ROS1_TYPES.get(name);
+    const hint = successor ? `; use ${successor}` : didYouMean(name, [...PRIMITIVES.keys(), "string", "wstring"]);
+    return reporter.error("undefined-name", `${name} is not a type of ROS 2${hint}`, at);
   }
   const parts = [packageName ?? ownPackage, "msg", name];
   return { ...shape, element: { kind: "name", absolute: true, parts, at }, elementName: parts.join("__") };

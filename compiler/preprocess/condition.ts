@@ -115,7 +115,7 @@ function replaceDefined(tokens: readonly Token[], macros: Macros): Token[] {
 
 /** Whether the expression of an `#if` or `#elif` holds. A faulty one is reported, and does not. */
 export function conditionHolds(tokens: readonly Token[], at: Site, macros: Macros, reporter: Reporter): boolean {
-  const condition = new Condition(replaceDefined(macros.expand(replaceDefined(tokens, macros)), macros));
+  const condition = new Condition(replaceDefined(macros.expand(tokens, { inCondition: true }), macros));
   const value = condition.evaluate();
   const { fault } = condition;
   if (!fault && typeof value === "bigint") return value !== 0n;

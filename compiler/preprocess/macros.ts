@@ -3,7 +3,7 @@ import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
 import { readMacro, type Macro } from "./macro-definition.js";
 import { scanText } from "./scanner.js";
-import { spell, type Token } from "./token.js";
+import { spell, withNotes, type Notes, type Token } from "./token.js";
 
 /** A long token counts against the expansion limit as one token for every so many characters. */
 const CHARACTERS_PER_TOKEN = 16;
@@ -14,6 +14,8 @@ class Input {
   readonly #tokens: readonly Token[];
   readonly #expanding: Set<Macro>;
   #index = 0;
+  /** The token that `next` last gave. */
+  last: Token | undefined;
 
   constructor(tokens: readonly Token[], expanding: Set<Macro>) {
     this.#tokens = tokens;
@@ -32,7 +34,7 @@ class Input {
   next(): Token | undefined {
     const token = this.peek();
     if (!this.#pending.pop()) this.#index++;
-    return token;
+    return (this.last = token);
   }
 
   push(macro: Macro, expansion: readonly Token[]): void {
@@ -82,12 +84,16 @@ export class Macros {
     this.#reporter.abandon("limit", message, at);
   }
 
-  expand(tokens: readonly Token[], depth = 0): readonly Token[] {
+  /** In a condition, the operand of `defined` stays as it is. */
+  expand(tokens: readonly Token[], { depth = 0, inCondition = false } = {}): readonly Token[] {
     if (!tokens.some(({ text }) => this.#macros.has(text) || text === "__LINE__")) return tokens;
     const output: Token[] = [];
     const input = new Input(tokens, this.#expanding);
-    for (let token = input.next(); token; token = input.next()) {
-      const macro = token.painted ? undefined : this.#macros.get(token.text);
+    let orphaned: Notes | undefined;
+    for (let next = input.next(); next; next = input.next()) {
+      const token = withNotes(next, orphaned);
+      const macro = token.painted || (inCondition && followsDefined(output)) ? undefined : this.#macros.get(token.text);
+      orphaned = undefined;
       if (token.text === "__LINE__") {
         output.push({ ...token, kind: "number", text: String(token.file.locate(token.offset).line) });
       } else if (macro && this.#expanding.has(macro)) {
@@ -96,7 +102,9 @@ export class Macros {
         output.push(token);
       } else {
         const values = macro.parameters ? this.#readArguments(macro, token, input) : [];
-        if (values) input.push(macro, this.#substitute(macro, token, values, depth));
+        const expansion = values ? this.#substitute(macro, token, values, depth) : [];
+        orphaned = keepNotes(token, macro.parameters && input.last?.notes, expansion, output);
+        input.push(macro, expansion);
       }
     }
     return output;
@@ -135,7 +143,7 @@ export class Macros {
       let piece: readonly Token[];
       if (parameters && token.text === "#") piece = [stringize(valueOf(body[++index])!, use)];
       else if (!value) piece = [{ ...token, file: use.file, offset: use.offset }];
-      else piece = pastes || body[index + 1]?.text === "##" ? value : this.expand(value, depth + 1);
+      else piece = pastes || body[index + 1]?.text === "##" ? value : this.expand(value, { depth: depth + 1 });
 
       if (pastes && token.text === "__VA_ARGS__" && output.at(-1)?.text === ",") {
         // As in GCC, `, ## __VA_ARGS__` drops the comma when there are no arguments.
@@ -147,11 +155,12 @@ export class Macros {
       }
       leftIsEmpty = piece.length === 0 && (leftIsEmpty || !pastes);
       for (const made of piece) {
-        this.charge(made.text.length / CHARACTERS_PER_TOKEN + (value ? 1 : 0), use);
+        const carried = (made.notes?.annotations.length ?? 0) + (made.notes?.warnings.length ?? 0);
+        this.charge(made.text.length / CHARACTERS_PER_TOKEN + (value ? 1 : 0) + carried, use);
         output.push(made);
       }
     }
-    if (output[0]) output[0] = { ...output[0], spaced: use.spaced, notes: use.notes ?? output[0].notes };
+    if (output[0]) output[0] = { ...output[0], spaced: use.spaced };
     return output;
   }
 
@@ -160,6 +169,26 @@ export class Macros {
     const [first, ...rest] = scanText(left.text + right.text, use);
     return first ? [{ ...first, spaced: left.spaced }, ...rest] : [];
   }
+}
+
+/**
+ * Moves the comments around a macro's use to its expansion. If that is empty, annotations go to the token before
+ * it, and documentation is returned for the token after it.
+ */
+function keepNotes(use: Token, closing: Notes | undefined, expansion: Token[], output: Token[]): Notes | undefined {
+  if (expansion[0]) {
+    expansion[0] = withNotes(expansion[0], use.notes);
+    expansion.push(withNotes(expansion.pop()!, closing));
+    return undefined;
+  }
+  const { notes } = withNotes(use, closing);
+  if (notes && output.length > 0)
+    output.push(withNotes(output.pop()!, { annotations: notes.annotations, warnings: notes.warnings }));
+  return notes && { docBefore: notes.docBefore, annotations: [], warnings: [] };
+}
+
+function followsDefined(output: readonly Token[]): boolean {
+  return output.at(output.at(-1)?.text === "(" ? -2 : -1)?.text === "defined";
 }
 
 function stringize(tokens: readonly Token[], { file, offset }: Token): Token {

@@ -1,13 +1,13 @@
 import path from "node:path";
-import { closestName } from "../../runtime/core/suggest.js";
 import { LIMITS } from "../diagnostics/limits.js";
-import { didYouMean, type Reporter } from "../diagnostics/reporter.js";
+import type { Reporter } from "../diagnostics/reporter.js";
 import { SourceFile, type Site } from "../diagnostics/source-file.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { Conditionals } from "./conditionals.js";
 import { Macros } from "./macros.js";
 import { Output, type Inclusion } from "./output.js";
 import { scanText } from "./scanner.js";
-import { checkDecoded, type Sources } from "./sources.js";
+import { checkDecoded, pathFrom, type Sources } from "./sources.js";
 import { spell, type Directive, type Token } from "./token.js";
 
 /** The `-I` and `-D` options. */
@@ -98,12 +98,8 @@ class Preprocessor {
         return this.#reporter.warning("warning-directive", `#${spell(tokens)}`, hash);
     }
     checkDecoded(spell(tokens), name, this.#reporter);
-    const closest = closestName(name.text, DIRECTIVES);
-    this.#reporter.error(
-      "bad-directive",
-      `unknown directive #${name.text}${didYouMean(closest && `#${closest}`)}`,
-      name,
-    );
+    const message = `unknown directive #${name.text}${didYouMean(name.text, DIRECTIVES, "#")}`;
+    this.#reporter.error("bad-directive", message, name);
   }
 
   #include(operands: readonly Token[], hash: Token): void {
@@ -137,7 +133,7 @@ class Preprocessor {
     const folders = quoted ? [ownFolder, ...this.#folders] : [...this.#folders, ownFolder];
     // ROS 2 names a file from the folder that holds all packages.
     if (ROS_INCLUDE.test(name)) folders.push(path.join(ownFolder, "../.."));
-    return folders.map((folder) => path.join(folder, name));
+    return folders.map((folder) => pathFrom(folder, name));
   }
 
   #checkDepth(file: SourceFile, at: Site): void {

@@ -9,7 +9,7 @@ import type { Section } from "./token.js";
 /** The files of one run. Each is read and scanned once, however many inputs include it and by whatever path. */
 export class Sources {
   /** The files read from disk, in order. */
-  readonly paths: string[] = [];
+  readonly paths = new Set<string>();
   readonly #reporter: Reporter;
   readonly #byPath = new Map<string, SourceFile | undefined>();
   readonly #byRealPath = new Map<string, SourceFile>();
@@ -56,7 +56,7 @@ export class Sources {
       const realPath = fs.realpathSync.native(name);
       let file = this.#byRealPath.get(realPath);
       if (file) return file;
-      this.paths.push(name);
+      this.paths.add(name);
       if (status.size > LIMITS.fileBytes) throw new Error(`it is larger than ${LIMITS.fileBytes / 2 ** 20} MiB`);
       this.#byRealPath.set(realPath, (file = new SourceFile(name, fs.readFileSync(name, "utf8"))));
       return file;
@@ -70,4 +70,12 @@ export class Sources {
 export function checkDecoded(text: string, at: Site, reporter: Reporter): void {
   if (!text.includes("\ufffd") && !text.includes("\0")) return;
   reporter.abandon("not-utf8", "this is not UTF-8 text; save the file as UTF-8", at);
+}
+
+/** The path of `name` seen from a folder. As in the file system, `..` leaves the folder that a link leads to. */
+export function pathFrom(folder: string, name: string): string {
+  const plain = path.join(folder, name);
+  if (!name.startsWith("../") || !fs.existsSync(folder)) return plain;
+  const physical = path.join(fs.realpathSync.native(folder), name);
+  return physical !== path.resolve(plain) && fs.existsSync(physical) ? physical : plain;
 }

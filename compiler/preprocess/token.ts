@@ -41,6 +41,14 @@ export interface Directive {
 /** A file is a series of directives and of the runs of tokens between them. */
 export type Section = Directive | Token[];
 
+/** A copy of a token that also has the notes of one that a macro consumed. */
+export function withNotes(token: Token, added: Notes | undefined): Token {
+  const own = token.notes;
+  if (!added || !own) return added ? { ...token, notes: added } : token;
+  const annotations = [...own.annotations, ...added.annotations];
+  return { ...token, notes: { ...own, ...added, annotations, warnings: [...own.warnings, ...added.warnings] } };
+}
+
 /** The tokens as written, with one space wherever there was any. */
 export function spell(tokens: readonly Token[]): string {
   return tokens.map(({ text, spaced }, index) => (spaced && index > 0 ? ` ${text}` : text)).join("");

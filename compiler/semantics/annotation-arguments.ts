@@ -1,5 +1,5 @@
-import { closestName } from "../../runtime/core/suggest.js";
-import { didYouMean, type Reporter } from "../diagnostics/reporter.js";
+import type { Reporter } from "../diagnostics/reporter.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { spellName, type Annotation, type Expression } from "../syntax/tree.js";
 
 /** An annotation's arguments by parameter. `unnamed` is the parameter that a lone argument without a name sets. */
@@ -22,7 +22,7 @@ export function matchArguments(
     const known = [...parameters.keys()];
     if (known.length === 0) return refuse(`${title} takes no arguments`);
     if (parameter === undefined) return refuse(`the arguments of ${title} need their names: ${known.join(", ")}`);
-    return refuse(`${title} has no parameter ${parameter}${didYouMean(closestName(parameter, known))}`);
+    return refuse(`${title} has no parameter ${parameter}${didYouMean(parameter, known)}`);
   }
   return values;
 }

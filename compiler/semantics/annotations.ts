@@ -1,8 +1,7 @@
-import { closestName } from "../../runtime/core/suggest.js";
 import type { Representation } from "../../runtime/qos/policies.js";
 import type { AppliedAnnotation, Extensibility, Named, TryConstruct, Verbatim } from "../../runtime/schema/model.js";
-import { didYouMean } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { spellName, type Annotation, type Expression } from "../syntax/tree.js";
 import { matchArguments } from "./annotation-arguments.js";
 import { literalOf } from "./constants.js";
@@ -22,9 +21,9 @@ function choices(names: string, meaning: (name: string) => string): ReadonlyMap<
 }
 
 const kebab = (name: string): string => name.toLowerCase().replace("_", "-");
-const EXTENSIBILITIES = choices(
-  "FINAL APPENDABLE MUTABLE FINAL_EXTENSIBILITY APPENDABLE_EXTENSIBILITY EXTENSIBLE_EXTENSIBILITY MUTABLE_EXTENSIBILITY EXTENSIBLE",
-  (name) => name.replace("_EXTENSIBILITY", "").replace("EXTENSIBLE", "APPENDABLE").toLowerCase(),
+const KINDS = "FINAL APPENDABLE MUTABLE EXTENSIBLE";
+const EXTENSIBILITIES = choices(`${KINDS} ${KINDS.replace(/\w+/g, "$&_EXTENSIBILITY")}`, (name) =>
+  name.replace("_EXTENSIBILITY", "").replace("EXTENSIBLE", "APPENDABLE").toLowerCase(),
 );
 const AUTO_IDS = choices("SEQUENTIAL HASH", kebab);
 const TRY_CONSTRUCTS = choices("DISCARD USE_DEFAULT TRIM", kebab);
@@ -214,8 +213,7 @@ export class Annotations {
     const identity = `${written} ${at.file.name}`;
     if (unit.warnedAnnotations.has(identity)) return;
     unit.warnedAnnotations.add(identity);
-    const closest = closestName(written, STANDARD_ANNOTATIONS.keys());
-    const near = closest && Math.abs(closest.length - written.length) <= 2 ? `@${closest}` : undefined;
-    unit.reporter.warning("unknown-annotation", `the unknown annotation @${written} is ignored${didYouMean(near)}`, at);
+    const hint = didYouMean(written, STANDARD_ANNOTATIONS.keys(), "@");
+    unit.reporter.warning("unknown-annotation", `the unknown annotation @${written} is ignored${hint}`, at);
   }
 }

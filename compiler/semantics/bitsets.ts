@@ -7,6 +7,13 @@ import { resolveDataType } from "./types.js";
 import { publish, type Context } from "./unit.js";
 
 const MAX_BITS = 64;
+const DEFAULT_HOLDERS = [
+  [1, "boolean"],
+  [8, "octet"],
+  [16, "uint16"],
+  [32, "uint32"],
+  [MAX_BITS, "uint64"],
+] as const;
 
 function resolveBase({ base: name }: BitsetDefinition, context: Context): BitsetType | undefined {
   const resolved = name && resolveDataType(name, context);
@@ -18,16 +25,7 @@ function resolveBase({ base: name }: BitsetDefinition, context: Context): Bitset
 
 /** IDL 4.2, 7.4.13.4.3.2: without a stated type, the smallest that holds the bits. */
 function holderOf({ holder }: Bitfield, bitCount: number, context: Context): BitField["holder"] | undefined {
-  if (!holder)
-    return bitCount === 1
-      ? "boolean"
-      : bitCount <= 8
-        ? "octet"
-        : bitCount <= 16
-          ? "uint16"
-          : bitCount <= 32
-            ? "uint32"
-            : "uint64";
+  if (!holder) return DEFAULT_HOLDERS.find(([capacity]) => bitCount <= capacity)![1];
   const resolved = resolveDataType(holder, context);
   if (!resolved) return undefined;
   const type = unaliased(resolved);

@@ -52,11 +52,12 @@ function fit(value: Value, declared: Type): Literal | Misfit {
     return unless(type.kind === "char" && value.value > "\xff", value.value, `'${value.value}' is too wide for`);
   }
   if ((type.kind === "string" || type.kind === "wstring") && value.kind === "string") {
+    if (type.bound === undefined) return value.value;
     const [length, units] =
       type.kind === "string"
         ? [new TextEncoder().encode(value.value).length, "bytes"]
         : [value.value.length, "characters"];
-    return unless(length > (type.bound ?? Infinity), value.value, `${length} ${units} are too many for`);
+    return unless(length > type.bound, value.value, `${length} ${units} are too many for`);
   }
   if (type.kind === "enum" && value.kind === "enumerator") {
     return unless(value.of !== type, value.value, `${value.value} belongs to ${scopedName(value.of)}, not to`);

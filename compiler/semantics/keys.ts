@@ -1,8 +1,7 @@
-import { closestName } from "../../runtime/core/suggest.js";
 import { allMembers, scopedName, unaliased, type StructMember, type StructType } from "../../runtime/schema/model.js";
 import { LIMITS } from "../diagnostics/limits.js";
-import { didYouMean } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { spellName, type KeyPragma } from "../syntax/tree.js";
 import type { Scope } from "./scope.js";
 import { lineage } from "./structs.js";
@@ -127,11 +126,8 @@ class Keys {
       const member = findMember(type, name, unit);
       if (!member) {
         if (unit.brokenMembers.has(name) || unit.mayBeLost([name])) return;
-        const closest = closestName(
-          name,
-          allMembers(type).map((candidate) => candidate.name),
-        );
-        return refuse(`${scopedName(type)} has no member named ${name}${didYouMean(closest)}`);
+        const known = allMembers(type).map((candidate) => candidate.name);
+        return refuse(`${scopedName(type)} has no member named ${name}${didYouMean(name, known)}`);
       }
       const last = index === names.length - 1;
       if (last || level?.has(member) === false) level?.set(member, { at, parts: last ? undefined : new Map() });

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { scopedName, type Member, type StructType, type Type, type UnionType } from "../../runtime/schema/model.js";
 import { describeSite } from "../diagnostics/source-file.js";
 import type { Declarator, Members, Name, TypeSpec } from "../syntax/tree.js";
@@ -6,14 +5,17 @@ import { Annotations } from "./annotations.js";
 import { integerOf } from "./constants.js";
 import { coreOf, resolveDataType, withDimensions } from "./types.js";
 import { defined, type Context, type StructFacts } from "./unit.js";
-import { readValueLimits } from "./value-limits.js";
+import { readHandling, readValueLimits } from "./value-annotations.js";
 
 /** An EMHEADER has 28 bits for it. */
 const MAX_MEMBER_ID = 0x0fff_ffff;
 
 /** XTypes 1.3, 7.3.1.2.1.1. */
 function hashedId(name: string): number {
-  return createHash("md5").update(name).digest().readUInt32LE(0) & MAX_MEMBER_ID;
+  // Loaded here because few files hash ids, and loading it is a tenth of a small run.
+  return (
+    process.getBuiltinModule("node:crypto").createHash("md5").update(name).digest().readUInt32LE(0) & MAX_MEMBER_ID
+  );
 }
 
 /** The first name of each type that a declaration uses. */
@@ -49,7 +51,7 @@ export class MemberList implements Taken {
   *read(node: Members): Generator<[Member, Annotations]> {
     const context = this.#context;
     const element = resolveDataType(node.type, context);
-    if (context.unit.strict) for (const name of usedNames(node.type)) this.#introduced.set(name.toLowerCase(), name);
+    if (context.unit.strict) this.#introduce(node.type);
     for (const declarator of node.declarators) {
       const own = { annotations: [...node.annotations, ...declarator.annotations], doc: declarator.doc ?? node.doc };
       const annotations = new Annotations(own, `${this.#owner.kind} member`, context);
@@ -59,10 +61,10 @@ export class MemberList implements Taken {
     }
   }
 
-  #member({ name, pointer }: Declarator, type: Type, annotations: Annotations): Member {
+  #member(declarator: Declarator, type: Type, annotations: Annotations): Member {
     const { unit } = this.#context;
-    const inherited = type.kind === "alias" && unit.externalAliases.has(type);
-    const external = annotations.flag("external") ?? (pointer || inherited);
+    const { name } = declarator;
+    const { external, tryConstruct } = readHandling(annotations, declarator, type, this.#context);
     const core = coreOf(type);
     if (unit.incomplete.has(core) && !external && !annotations.flag("optional")) {
       const cause = core === this.#owner ? "cannot contain itself" : "is not defined yet";
@@ -75,10 +77,18 @@ export class MemberList implements Taken {
       type,
       id: this.#nextId(name, hashId, annotations),
       external,
-      tryConstruct: annotations.tryConstruct() ?? "discard",
+      tryConstruct,
       ...defined({ hashId, unit: annotations.text("unit") }),
       ...readValueLimits(annotations, type, this.#context),
     };
+  }
+
+  #introduce(type: TypeSpec): void {
+    for (const name of usedNames(type)) {
+      const member = this.members.get(name.toLowerCase());
+      if (member) this.#context.unit.beyondIdl(`the member ${member.name} collides with the name ${name}`, member.at);
+      this.#introduced.set(name.toLowerCase(), name);
+    }
   }
 
   #isNew({ text, at }: Name): boolean {

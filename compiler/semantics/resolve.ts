@@ -10,7 +10,7 @@ import { defineBitmask, defineEnum } from "./enums.js";
 import { resolveKeys } from "./keys.js";
 import { spellType } from "./primitives.js";
 import { checkRecursion } from "./recursion.js";
-import { innerOf, Scope, type AnnotationType } from "./scope.js";
+import { innerOf, Scope, type Parameter } from "./scope.js";
 import { defineStruct } from "./structs.js";
 import { declareForeign, defineTypedef } from "./typedefs.js";
 import { resolveType } from "./types.js";
@@ -49,15 +49,13 @@ function defineConstant(node: Tree.ConstDefinition, context: Context): void {
   if (scope.declare(node.name, { kind: "constant", constant }, unit.reporter)) publish(constant, node.name.at, context);
 }
 
-function defineAnnotation({ name, body }: Tree.AnnotationDefinition, context: Context): void {
+function defineAnnotation(node: Tree.AnnotationDefinition, context: Context): void {
+  const { name } = node;
   const { unit, scope } = context;
   const inside = { ...context, scope: new Scope(scope, name.text), generated: false };
-  const parameters = new Map<string, NonNullable<ReturnType<AnnotationType["parameters"]["get"]>>>();
-  for (const part of body) {
-    if (part.kind !== "parameter") {
-      define(part, inside);
-      continue;
-    }
+  const parameters = new Map<string, Parameter>();
+  defineAll(node.definitions, inside);
+  for (const part of node.parameters) {
     const resolved = resolveType(part.type, inside);
     const type = resolved?.kind === "foreign" ? undefined : resolved;
     if (type && part.defaultValue) literalOf(part.defaultValue, type, inside);

@@ -1,8 +1,8 @@
-import { closestName } from "../../runtime/core/suggest.js";
 import type { Constant, EnumType, NamedType, Type } from "../../runtime/schema/model.js";
 import { LIMITS } from "../diagnostics/limits.js";
-import { didYouMean, type Reporter } from "../diagnostics/reporter.js";
+import type { Reporter } from "../diagnostics/reporter.js";
 import { describeSite, type Site } from "../diagnostics/source-file.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { spellName, type Name, type ScopedName } from "../syntax/tree.js";
 
 /** What a name stands for. */
@@ -28,8 +28,14 @@ export interface Entry {
 export interface AnnotationType {
   readonly name: Name;
   readonly inner: Scope;
-  /** A parameter of type `any` has no type. */
-  readonly parameters: ReadonlyMap<string, { readonly type: Type | undefined; readonly required: boolean }>;
+  readonly parameters: ReadonlyMap<string, Parameter>;
+}
+
+/** A parameter of a user's annotation. */
+export interface Parameter {
+  /** Nothing for `any`. */
+  readonly type: Type | undefined;
+  readonly required: boolean;
 }
 
 /** More names than this are not searched for a suggestion, so that errors stay cheap in large files. */
@@ -39,6 +45,8 @@ const MAX_CANDIDATES = 2000;
 export class Scope {
   readonly parent: Scope | undefined;
   readonly path: readonly string[];
+  /** Itself, then the scopes around it. */
+  readonly outwards: readonly Scope[];
   /** The scopes that it inherits from, directly or not. */
   ancestors: ReadonlySet<Scope> | undefined;
   /** Annotations have names of their own. */
@@ -50,6 +58,7 @@ export class Scope {
 
   constructor(parent?: Scope, name?: string) {
     this.parent = parent;
+    this.outwards = [this, ...(parent?.outwards ?? [])];
     this.path = parent && name !== undefined ? [...parent.path, name] : [];
   }
 
@@ -112,8 +121,7 @@ export class Scope {
 
   /** IDL 4.2, 7.5.2: the first part is sought outwards, and the others only within what it names. */
   lookUp({ absolute, parts }: Pick<ScopedName, "absolute" | "parts">): Entry[] {
-    const visible = [...this.outwards()].slice(absolute ? -1 : 0);
-    let found = firstMembers(visible, parts[0]!);
+    let found = firstMembers(absolute ? this.outwards.slice(-1) : this.outwards, parts[0]!);
     for (const part of parts.slice(1)) {
       if (found.length !== 1 || found[0]!.meaning.kind === "broken") break;
       const inner = innerOf(found[0]!);
@@ -124,11 +132,6 @@ export class Scope {
 
   weak(name: string): Entry | undefined {
     return this.#weak?.get(name);
-  }
-
-  *outwards(): Generator<Scope> {
-    yield this;
-    for (let scope = this.parent; scope; scope = scope.parent) yield scope;
   }
 }
 
@@ -167,7 +170,7 @@ export function describeMissing(
 ): string {
   const written = spellName(name);
   const last = name.parts.at(-1)!;
-  const visible = [...from.outwards()];
+  const visible = from.outwards;
   for (const entry of everyEntry(visible.at(-1)!)) {
     if (entry.name.text !== last || !fits(entry.meaning)) continue;
     const hidden = qualifiedName(entry) === written;
@@ -178,6 +181,6 @@ export function describeMissing(
   const scopes = qualifier.length === 0 ? visible : [owner && innerOf(owner)].filter((scope) => scope !== undefined);
   const names = scopes.flatMap((scope) => [...scope.entries()].filter(({ meaning }) => fits(meaning)));
   const candidates = names.slice(0, MAX_CANDIDATES).map((entry) => entry.name.text);
-  const closest = closestName(last, qualifier.length === 0 ? [...candidates, ...predefined] : candidates);
-  return `${written} is not declared${didYouMean(closest && [...qualifier, closest].join("::"))}`;
+  const prefix = qualifier.map((part) => `${part}::`).join("");
+  return `${written} is not declared${didYouMean(last, prefix ? candidates : [...candidates, ...predefined], prefix)}`;
 }

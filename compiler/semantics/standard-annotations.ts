@@ -45,7 +45,7 @@ const DEFINITIONS = {
   id: required(...MEMBERS),
   hashid: optional(...MEMBERS),
   autoid: optional(...AGGREGATES, "module"),
-  try_construct: optional(...MEMBERS, "discriminator", "collection element"),
+  try_construct: optional(...VALUED, "discriminator", "collection element"),
   default: required(...VALUED, "discriminator"),
   range: { parameters: ["min", "max"], required: ["min", "max"], targets: VALUED },
   min: required(...VALUED),

@@ -5,7 +5,7 @@ import { Annotations } from "./annotations.js";
 import { sameDeclaration } from "./sameness.js";
 import { resolveType, withDimensions, wrapping, type Foreign } from "./types.js";
 import { publish, type Context } from "./unit.js";
-import { readValueLimits } from "./value-limits.js";
+import { readHandling, readValueLimits } from "./value-annotations.js";
 
 /** ROS 2 declares a typedef again in every message that needs it. */
 function checkRepeat(alias: AliasType, name: Name, earlier: AliasType, earlierName: Name, { unit }: Context): void {
@@ -40,8 +40,7 @@ function defineAlias(node: TypedefDefinition, declarator: Declarator, target: Ty
   // C's idiom, `typedef struct Point { ... } Point;`.
   if (earlier?.meaning.kind === "type" && earlier.meaning.type === target && node.type.at === earlier.name.at) return;
   if (!scope.declare(name, { kind: "type", type: alias }, unit.reporter)) return;
-  const inherited = target.kind === "alias" && unit.externalAliases.has(target);
-  if (annotations.flag("external") ?? (declarator.pointer || inherited)) unit.externalAliases.add(alias);
+  unit.handling.set(alias, readHandling(annotations, declarator, target, context));
   publish(wrapping(alias, [target], name.at, context), name.at, context);
 }
 

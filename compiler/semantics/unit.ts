@@ -1,5 +1,5 @@
 import type { Representation } from "../../runtime/qos/policies.js";
-import type { AliasType, Declaration, Extensibility, StructType, Type, UnionType } from "../../runtime/schema/model.js";
+import type { Declaration, Extensibility, Member, StructType, Type, UnionType } from "../../runtime/schema/model.js";
 import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
 import { spellName, type KeyPragma, type ScopedName, type Specification } from "../syntax/tree.js";
@@ -7,6 +7,9 @@ import { describeMissing, qualifiedName, type Entry, type Meaning, type Scope } 
 
 /** The model is read-only to its users; the front end fills it in. */
 export type Writable<Model> = { -readonly [Key in keyof Model]: Model[Key] };
+
+/** How a value is held and read. */
+export type Handling = Pick<Member, "external" | "tryConstruct">;
 
 /** What is known of a struct beyond its model. */
 export interface StructFacts {
@@ -31,8 +34,8 @@ export class Unit {
   readonly incomplete = new Map<Type, Site>();
   readonly structs = new Map<StructType, StructFacts>();
   readonly keyPragmas: { readonly pragma: KeyPragma; readonly scope: Scope }[] = [];
-  /** Typedefs marked `@external`, which pass that on to members. */
-  readonly externalAliases = new Set<AliasType>();
+  /** What the annotations of typedefs pass on to the members that have them for a type. */
+  readonly handling = new Map<Type, Handling>();
   /** How many typedefs and collections lie around the core of a type. */
   readonly depths = new Map<Type, number>();
   /** Where a type was first used while it was incomplete. */

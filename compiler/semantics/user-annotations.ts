@@ -13,11 +13,10 @@ export function findAnnotation({ absolute, parts }: ScopedName, from: Scope): An
     const [owner] = from.lookUp({ absolute, parts: parts.slice(0, -1) });
     return owner && innerOf(owner)?.annotations?.get(name);
   }
-  for (let scope: Scope | undefined = from; scope; scope = scope.parent) {
-    const found = absolute && scope.parent ? undefined : scope.annotations?.get(name);
-    if (found) return found;
-  }
-  return undefined;
+  return from.outwards
+    .slice(absolute ? -1 : 0)
+    .find(({ annotations }) => annotations?.has(name))
+    ?.annotations!.get(name);
 }
 
 /** Checks a user's annotation against its declaration. */

@@ -1,6 +1,5 @@
 import { EOF } from "chevrotain";
-import { closestName } from "../../runtime/core/suggest.js";
-import { didYouMean } from "../diagnostics/reporter.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { DataTypeParser } from "./data-type-parser.js";
 import type * as Tree from "./tree.js";
 import { T } from "./vocabulary.js";
@@ -53,15 +52,11 @@ export class IdlParser extends DataTypeParser {
     });
   });
 
-  private readonly module = this.RULE("module", (): Tree.ModuleDefinition | undefined => {
+  private readonly module = this.RULE("module", (): Tree.ModuleDefinition => {
     this.CONSUME(T.Module);
     const name = this.declared(this.CONSUME(T.Identifier));
-    if (this.nextIs(T.OpenAngle) || this.nextIs(T.Scope)) {
-      const nests = this.nextIs(T.Scope) && !this.parse.terminals[this.position + 2]?.image.startsWith("<");
-      const message = nests
-        ? "a module has a plain name; nest one module in another"
-        : "template modules are not supported";
-      this.parse.reporter.abandon("unsupported", message, name.at);
+    if (this.nextIs(T.OpenAngle)) {
+      this.parse.reporter.abandon("unsupported", `the template module ${name.text} is not supported`, name.at);
     }
     const definitions: Tree.Definition[] = [];
     this.braced(() => this.#definitions(definitions, () => this.SUBRULE(this.definition, { ARGS: [definitions] })));
@@ -91,13 +86,12 @@ export class IdlParser extends DataTypeParser {
     const word = this.CONSUME(T.Word);
     // The standard's own annotations have keywords for names.
     const name = word.image === "default" ? { text: word.image, at: this.here } : this.declared(word);
-    const body: Tree.Definition[] = [];
-    const parameter = (): void => {
-      (body as (Tree.Definition | Tree.AnnotationParameter)[]).push(this.SUBRULE(this.annotationParameter));
-    };
+    const definitions: Tree.Definition[] = [];
+    const parameters: Tree.AnnotationParameter[] = [];
+    const parameter = (): void => void parameters.push(this.SUBRULE(this.annotationParameter));
     if (this.RECORDING_PHASE) parameter();
-    this.braced(() => this.items(() => this.SUBRULE(this.definition, { ARGS: [body, parameter] })));
-    return { kind: "annotation", name, body, annotations: [] };
+    this.braced(() => this.items(() => this.SUBRULE(this.definition, { ARGS: [definitions, parameter] })));
+    return { kind: "annotation", name, definitions, parameters, annotations: [] };
   });
 
   private readonly annotationParameter = this.RULE("annotationParameter", (): Tree.AnnotationParameter => {
@@ -106,7 +100,7 @@ export class IdlParser extends DataTypeParser {
     const name = this.declared(this.CONSUME(T.Word));
     const defaultValue = this.OPTION(() => this.SUBRULE(this.defaultValue));
     this.semicolon(() => `the parameter ${name.text}`);
-    return { kind: "parameter", name, type, defaultValue };
+    return { name, type, defaultValue };
   });
 
   private readonly defaultValue = this.RULE("defaultValue", (): Tree.Expression => {
@@ -203,7 +197,7 @@ export class IdlParser extends DataTypeParser {
     const known = COMPONENT.test(image) || REPOSITORY.test(image);
     if (!known) {
       const found = this.nextIs(EOF) ? "the end of the file" : `'${image}'`;
-      const hint = this.nextIs(T.Identifier) ? didYouMean(closestName(image, DEFINITION_KEYWORDS)) : "";
+      const hint = this.nextIs(T.Identifier) ? didYouMean(image, DEFINITION_KEYWORDS) : "";
       this.syntaxError(`expected a declaration, such as a module or struct, but found ${found}${hint}`, here);
     } else if (image === "import") {
       this.parse.reporter.warning("not-generated", "import is ignored; use #include", here);

@@ -13,6 +13,7 @@ import { LIMITS } from "../diagnostics/limits.js";
 import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
 import type { CommentAnnotation, Token } from "../preprocess/token.js";
+import { LazyLookahead } from "./lazy-lookahead.js";
 import { unescapeName } from "./pragmas.js";
 import type { Terminals } from "./terminals.js";
 import type { Annotated, Name } from "./tree.js";
@@ -32,6 +33,8 @@ export interface Parse extends Terminals {
 }
 
 const MAX_QUOTED_LENGTH = 40;
+/** `}; // end of struct X` marks the brace and describes nothing. */
+const END_MARKER = /^(?:end\b|(?:(?:struct|union|enum|module|namespace) )?[\w:]+$)/i;
 
 function describe({ tokenType, image }: IToken): string {
   if (tokenType === EOF) return "the end of the file";
@@ -64,7 +67,12 @@ export class RecoveringParser extends EmbeddedActionsParser {
   protected parse!: Parse;
 
   constructor(validate: boolean) {
-    super(VOCABULARY, { maxLookahead: 1, skipValidations: !validate, errorMessageProvider: MESSAGES });
+    super(VOCABULARY, {
+      maxLookahead: 1,
+      lookaheadStrategy: new LazyLookahead(),
+      skipValidations: !validate,
+      errorMessageProvider: MESSAGES,
+    });
   }
 
   start(parse: Parse): void {
@@ -193,15 +201,13 @@ export class RecoveringParser extends EmbeddedActionsParser {
     const docs: (string | undefined)[] = [];
     let index = start;
     for (; index <= last; index++) {
-      const { source, tokenType } = terminals[index]!;
-      if (source.notes && source !== terminals[index - 1]?.source)
-        docs.push(source.notes.docBefore, source.notes.docAfter);
-      if (tokenType === T.OpenBrace) break;
+      const terminal = terminals[index]!;
+      if (terminal.notes) docs.push(terminal.notes.docBefore, terminal.notes.docAfter);
+      terminal.notes = undefined;
+      if (terminal.tokenType === T.OpenBrace) break;
     }
-    const closing =
-      index < last && this.LA(0).tokenType === T.Semicolon ? sourceOf(this.LA(0)).notes?.docAfter : undefined;
-    // "}; // end of struct X" marks the brace and describes nothing.
-    if (closing && !/^(?:end\b|(?:struct|union|enum|module) \w+$|\w+$)/i.test(closing)) docs.push(closing);
-    node.doc = [...new Set(docs.filter((doc) => doc !== undefined))].join("\n") || undefined;
+    const closing = index < last ? terminals[last]!.notes?.docAfter : undefined;
+    if (closing && !END_MARKER.test(closing)) docs.push(closing);
+    if (docs.length > 0) node.doc = [...docs, node.doc].filter(Boolean).join("\n") || undefined;
   }
 }

@@ -43,7 +43,15 @@ export function toTerminals(tokens: readonly Token[], reporter: Reporter): Termi
   const input: Terminals = { terminals: [], pragmas: new Interjections(), commentAnnotations: new Interjections() };
   const { terminals } = input;
   const add = (source: Token, tokenType: TokenType, image = source.text): void => {
-    terminals.push({ image, startOffset: terminals.length, tokenType, tokenTypeIdx: tokenType.tokenTypeIdx!, source });
+    const notes = source === terminals.at(-1)?.source ? undefined : source.notes;
+    terminals.push({
+      image,
+      startOffset: terminals.length,
+      tokenType,
+      tokenTypeIdx: tokenType.tokenTypeIdx!,
+      source,
+      notes,
+    });
   };
   tokens.forEach((token, index) => {
     for (const annotation of token.notes?.annotations ?? []) input.commentAnnotations.add(terminals.length, annotation);

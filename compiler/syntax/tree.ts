@@ -97,7 +97,6 @@ export interface Bitfield extends Annotated {
 }
 
 export interface AnnotationParameter {
-  readonly kind: "parameter";
   readonly name: Name;
   readonly type: TypeSpec;
   readonly defaultValue: Expression | undefined;
@@ -155,7 +154,8 @@ export interface ConstDefinition extends NamedDefinition {
 
 export interface AnnotationDefinition extends NamedDefinition {
   readonly kind: "annotation";
-  readonly body: readonly (Definition | AnnotationParameter)[];
+  readonly definitions: readonly Definition[];
+  readonly parameters: readonly AnnotationParameter[];
 }
 
 /** An interface, exception, value type or the like: no DDS data type, though it may declare some. */

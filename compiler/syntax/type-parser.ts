@@ -134,9 +134,14 @@ export class TypeParser extends ExpressionParser {
       start = this.position;
       const pointer = this.option(index, () => this.consume(index, T.Star)) !== undefined;
       const name = this.declared(this.consume(index, T.Word));
+      // XTypes puts the annotations of an array's elements here. Without sizes they begin the next member.
+      const annotations = this.option(index + 2, {
+        GATE: () => this.#annotatesElements(),
+        DEF: () => this.subrule(index, this.annotations),
+      });
       const dimensions: Expression[] = [];
       this.many(index, () => dimensions.push(this.subrule(index, this.dimension)));
-      declarators.push({ name, dimensions, pointer, annotations: [] });
+      declarators.push({ name, dimensions, pointer, annotations: annotations ?? [] });
     };
     declarator(1);
     this.MANY(() => {
@@ -146,4 +151,12 @@ export class TypeParser extends ExpressionParser {
     });
     return declarators;
   });
+
+  #annotatesElements(): boolean {
+    let distance = 1;
+    while (this.nextIs(T.At, distance) && this.nextIs(T.Word, distance + 1)) {
+      distance += this.nextIs(T.OpenParen, distance + 2) && this.nextIs(T.CloseParen, distance + 4) ? 5 : 2;
+    }
+    return distance > 1 && this.nextIs(T.OpenBracket, distance);
+  }
 }

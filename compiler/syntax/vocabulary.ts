@@ -1,9 +1,11 @@
 import { createToken, Lexer, type IToken, type TokenType } from "chevrotain";
-import type { Token } from "../preprocess/token.js";
+import type { Notes, Token } from "../preprocess/token.js";
 
 /** A preprocessed token as the parser sees it. */
 export interface Terminal extends IToken {
   readonly source: Token;
+  /** Those of its source, until a declaration takes their text. */
+  notes: Notes | undefined;
 }
 
 /** Every token type, for the parser's constructor. */
@@ -109,7 +111,10 @@ export function classify(tokens: readonly Token[], index: number): TokenType {
   if (text === "@" && /^annotation$/i.test(tokens[index + 1]?.text ?? "") && opensBody(tokens, index + 1)) {
     return T.AtAnnotation;
   }
-  const type = bySpelling.get(text);
+  // OpenSplice also takes `Sequence<T>`, which cannot be a name.
+  const type = bySpelling.get(
+    kind === "word" && tokens[index + 1]?.text === "<" && text === "Sequence" ? "sequence" : text,
+  );
   if (type && !(kind === "word" && isPlainName(tokens, index))) return type;
   return kind in BY_KIND ? BY_KIND[kind as keyof typeof BY_KIND] : T.Unexpected;
 }

@@ -28,8 +28,9 @@ const TOOLS = {
     remedy: "apt-get install nftables, on Linux, as root or with unprivileged user namespaces allowed",
   },
   rosidl: {
-    probe: "command -v rosidl && test -d /usr/share/test_interface_files",
-    remedy: "apt-get install rosidl-tools ros2-test-interface-files",
+    probe:
+      "command -v rosidl && /usr/bin/python3 -c 'import em, catkin_pkg' && test -d /usr/share/test_interface_files",
+    remedy: "apt-get install rosidl-tools python3-catkin-pkg python3-empy ros2-test-interface-files",
   },
 };
 

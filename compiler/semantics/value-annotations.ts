@@ -1,9 +1,9 @@
 import { unaliased, type AliasType, type Literal, type Type } from "../../runtime/schema/model.js";
-import type { Expression } from "../syntax/tree.js";
+import type { Declarator, Expression } from "../syntax/tree.js";
 import type { Annotations } from "./annotations.js";
 import { literalOf } from "./constants.js";
 import { integerRange, isFloat, spellType } from "./primitives.js";
-import { defined, type Context } from "./unit.js";
+import { defined, type Context, type Handling } from "./unit.js";
 
 type Limit = bigint | number | undefined;
 type ValueLimits = Pick<AliasType, "defaultValue" | "min" | "max">;
@@ -59,4 +59,18 @@ export function readValueLimits(annotations: Annotations, type: Type, context: C
     annotations.refuse(`the default, ${String(defaultValue)}, is outside the range`, annotations.at("default") ?? at!);
   }
   return defined({ defaultValue, min, max });
+}
+
+/** The `@external` and `@try_construct` of a member or typedef, likewise. */
+export function readHandling(
+  annotations: Annotations,
+  { pointer }: Declarator,
+  type: Type,
+  { unit }: Context,
+): Handling {
+  const inherited = unit.handling.get(type);
+  return {
+    external: annotations.flag("external") ?? (pointer || (inherited?.external ?? false)),
+    tryConstruct: annotations.tryConstruct() ?? inherited?.tryConstruct ?? "discard",
+  };
 }
