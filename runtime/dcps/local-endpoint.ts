@@ -158,6 +158,15 @@ export abstract class LocalEndpoint implements MatchListener {
     }
   }
 
+  misjudgedBy(other: EndpointProxy): void {
+    this.notifier.warn({
+      code: "DDS_QOS_CHANGE_IGNORED",
+      message:
+        `${this.title} changed its QoS, but ${nameEndpoint(other)} still matches by the former one. ` +
+        `Announcing it anew would break its other matches there. Create a new ${this.proxy.kind} with the new QoS.`,
+    });
+  }
+
   abstract close(): Promise<void>;
   protected abstract connect(other: EndpointProxy): void;
   protected abstract disconnect(other: EndpointProxy, reason: LossReason | "qos-changed"): void;

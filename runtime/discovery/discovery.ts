@@ -10,6 +10,7 @@ import type { EndpointData } from "../wire/endpoint-data.js";
 import { PARTICIPANT_MESSAGES, PUBLICATIONS, SPDP, SUBSCRIPTIONS, userEntityId } from "../wire/entity-ids.js";
 import type { ParticipantData } from "../wire/participant-data.js";
 import { Announcer, type KeepAlive } from "./announcer.js";
+import { HeldQos } from "./held-qos.js";
 import { Matcher, type MatchListener } from "./matcher.js";
 import { ParticipantMessages } from "./participant-messages.js";
 import { isMulticast, type Transport } from "./peer-link.js";
@@ -46,8 +47,9 @@ export class Discovery {
   readonly #setup: DiscoverySetup;
   readonly #announcer: Announcer;
   readonly #sedp: Sedp;
-  /** The sequence number of the first announcement of each endpoint of ours. */
+  /** The sequence number of the announcement from which peers know each endpoint of ours. */
   readonly #announced = new Map<EndpointProxy, number>();
+  readonly #heldQos = new HeldQos(this.matcher);
   readonly #groups = new Map<string, Destination>();
   #entityIndex = 0;
 
@@ -65,6 +67,7 @@ export class Discovery {
       found: (endpoint) => {
         endpoints.found(endpoint);
         this.matcher.add(endpoint);
+        this.#correctCounterparts(endpoint);
       },
       changed: (endpoint) => {
         endpoints.changed(endpoint);
@@ -72,6 +75,7 @@ export class Discovery {
       },
       lost: (endpoint, reason) => {
         this.matcher.remove(endpoint, reason);
+        if (reason === "departed") this.#correctCounterparts(endpoint);
         endpoints.lost(endpoint, reason);
       },
     });
@@ -98,9 +102,11 @@ export class Discovery {
   }
 
   changeQos(endpoint: EndpointProxy, qos: EndpointQos): void {
+    this.#heldQos.willChange(endpoint, this.peers.all);
     endpoint.data = { ...endpoint.data, qos };
     this.#announce(endpoint);
     this.matcher.reconsider(endpoint);
+    for (const peer of this.peers.all) this.#correct(endpoint, peer);
   }
 
   leave(endpoint: EndpointProxy): void {
@@ -173,6 +179,20 @@ export class Discovery {
           : peer.traits.isFastDds && fallback === "xcdr1";
       return needsFallback ? { ...data, qos: { ...data.qos, representation: [fallback, usual!] } } : data;
     });
+  }
+
+  #correctCounterparts(theirs: EndpointProxy): void {
+    for (const endpoint of this.matcher.counterparts(theirs)) this.#correct(endpoint, theirs.participant);
+  }
+
+  /** Makes a peer that ignored a change of QoS forget the endpoint and learn it anew, where that matters. */
+  #correct(endpoint: EndpointProxy, peer: ParticipantProxy): void {
+    const { misjudged, isInUse } = this.#heldQos.compare(endpoint, peer);
+    if (!misjudged) return;
+    if (isInUse) return this.matcher.listenerOf(endpoint)?.misjudgedBy(misjudged);
+    this.#heldQos.forget(endpoint, peer);
+    this.#sedp.withdrawFrom(peer, endpoint.kind, endpoint.data.guid);
+    this.#announced.set(endpoint, this.#announce(endpoint));
   }
 
   #serveLiveliness({ kind, data }: EndpointProxy): void {

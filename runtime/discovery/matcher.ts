@@ -8,6 +8,8 @@ export interface MatchListener {
   matched(other: EndpointProxy): void;
   unmatched(other: EndpointProxy, reason: LossReason | "qos-changed"): void;
   refused(other: EndpointProxy, mismatches: readonly Mismatch[]): void;
+  /** The other side goes by our former QoS, and cannot be made to see the change. */
+  misjudgedBy(other: EndpointProxy): void;
 }
 
 interface Own {
@@ -28,6 +30,10 @@ export class Matcher {
   /** Those of the other kind with the same topic name. */
   counterparts({ kind, data }: EndpointProxy): Iterable<EndpointProxy> {
     return this.#topics.get(data.topicName)?.[OTHER_KIND[kind]] ?? [];
+  }
+
+  listenerOf(endpoint: EndpointProxy): MatchListener | undefined {
+    return this.#own.get(endpoint)?.listener;
   }
 
   /** An endpoint of ours comes with its listener. */

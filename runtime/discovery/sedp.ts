@@ -1,12 +1,13 @@
 import { fromHex } from "../core/bytes.js";
 import { ExpiringMap } from "../core/expiring-map.js";
-import { entityIdOf, prefixOf, type Guid } from "../core/guid.js";
+import { entityIdOf, guidOf, prefixOf, type Guid } from "../core/guid.js";
 import { RECORD_LIFETIME_MS, RECORDS, REMOTE_ENDPOINT_BYTES, REMOTE_ENDPOINTS } from "../core/limits.js";
 import { unixMsOf } from "../core/time.js";
 import type { EndpointKind } from "../qos/kinds.js";
 import type { Context } from "../rtps/context.js";
+import type { Rendering } from "../rtps/rtps-writer.js";
 import { decodeEndpointData, encodeEndpointData, type EndpointData } from "../wire/endpoint-data.js";
-import { isKeyedEntity, PUBLICATIONS, SUBSCRIPTIONS } from "../wire/entity-ids.js";
+import { isKeyedEntity, PUBLICATIONS, SUBSCRIPTIONS, userEntityId } from "../wire/entity-ids.js";
 import { encodeGuidKey } from "../wire/guid-key.js";
 import { STATUS_DISPOSED, STATUS_UNREGISTERED, type Data } from "../wire/submessages.js";
 import { decodeAnnouncement, DEPARTURE_GRACE_MS, departedGuid } from "./announcement.js";
@@ -21,6 +22,10 @@ export interface EndpointListener {
 }
 
 const GONE_FOR_GOOD = STATUS_DISPOSED | STATUS_UNREGISTERED;
+
+function disposalOf(guid: Guid): Rendering {
+  return { bytes: encodeGuidKey("endpoint", guid), keyHash: fromHex(guid), statusInfo: GONE_FOR_GOOD };
+}
 
 /** Announces our writers and readers, and keeps the proxies of the peers'. */
 export class Sedp {
@@ -67,9 +72,17 @@ export class Sedp {
   }
 
   withdraw(kind: EndpointKind, guid: Guid): void {
-    const rendering = { bytes: encodeGuidKey("endpoint", guid), keyHash: fromHex(guid), statusInfo: GONE_FOR_GOOD };
+    const rendering = disposalOf(guid);
     this.channels[kind].publish(guid, () => rendering);
     this.#disposals.set(guid, kind);
+  }
+
+  /** Tells one peer alone that an endpoint is gone. The others hear that of one that never was: index 0 is unused. */
+  withdrawFrom(only: ParticipantProxy, kind: EndpointKind, guid: Guid): void {
+    const nobody = guidOf(prefixOf(guid), userEntityId(0, kind, true));
+    const key = guid + only.prefix;
+    this.channels[kind].publish(key, (peer) => disposalOf(peer === only ? guid : nobody));
+    this.#disposals.set(key, kind);
   }
 
   #receive(kind: EndpointKind, peer: ParticipantProxy, sample: Data): void {

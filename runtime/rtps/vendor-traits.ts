@@ -16,6 +16,8 @@ export interface VendorTraits {
   readonly checksRepresentation: boolean;
   /** Fast DDS takes a key payload of under 20 bytes for a hash, and its readers take only XCDR1 by default. */
   readonly isFastDds: boolean;
+  /** Cyclone DDS keeps the partitions, deadline and latency budget that it first heard of an endpoint. */
+  readonly ignoresQosChanges: boolean;
   readonly keyDialect: KeyDialect;
   readonly partitionDialect: PartitionDialect;
 }
@@ -38,6 +40,7 @@ export function traitsOf({
     greetsWithBaseZero: isFastDds,
     checksRepresentation: isDdsgen || isCyclone,
     isFastDds,
+    ignoresQosChanges: isCyclone,
     keyDialect,
     partitionDialect: isCyclone ? "cyclone" : isFastDds ? "fast-dds" : "standard",
   };

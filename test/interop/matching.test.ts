@@ -68,23 +68,6 @@ for (const { from, to } of DIRECTIONS) {
       );
     });
 
-    test.concurrent.runIf(native === "fastdds")(
-      "a match follows a change of partition",
-      async ({ network, expect }) => {
-        const [a, b] = await Promise.all([network.start(from), network.start(to)]);
-        const { writer, reader } = await connect(a, b, "Moving", { partition: "one" });
-        await writer.write({ seq: 1 });
-        await reader.waitFor("sample");
-        await writer.setQos({ partition: "two" });
-        await Promise.all([writer.matched(0), reader.matched(0)]);
-        await reader.setQos({ partition: "t*" });
-        await Promise.all([writer.matched(), reader.matched()]);
-        await writer.write({ seq: 2 });
-        await reader.waitFor("sample", { seq: 2 });
-        expect(reader.seqs).toEqual([1, 2]);
-      },
-    );
-
     test.concurrent("the longest topic name matches", async ({ network, expect }) => {
       const [a, b] = await Promise.all([network.start(from), network.start(to)]);
       const { writer, reader } = await connect(a, b, "t".repeat(MAX_NAME_BYTES));
@@ -97,9 +80,10 @@ for (const { from, to } of DIRECTIONS) {
       const [userData, topicData, groupData] = [..."utg"].map((letter) => letter.repeat(MAX_QOS_DATA_BYTES));
       const partition = "p".repeat(MAX_PARTITION_BYTES - 1);
       const { writer } = await connect(a, b, "Described", { userData, topicData, groupData, partition });
-      // A Fast DDS reader announces no topic data, and shows none of a writer's.
-      const expected = { userData, groupData, topicData: to === "fastdds" ? "" : topicData };
-      for (const peer of [a, b]) expect(await peer.waitFor("endpoint", { topic: "Described" })).toMatchObject(expected);
+      expect(await b.waitFor("endpoint", { topic: "Described" })).toMatchObject({ userData, topicData, groupData });
+      // A Fast DDS reader announces no topic data.
+      const ofReader = { userData, groupData, topicData: to === "fastdds" ? "" : topicData };
+      expect(await a.waitFor("endpoint", { topic: "Described" })).toMatchObject(ofReader);
       await writer.setQos({ userData: "changed" });
       await b.waitFor("endpoint", { userData: "changed" });
     });

@@ -1,6 +1,7 @@
 // Prints what Fast DDS reports: samples, statuses and discovery.
 #pragma once
 #include <atomic>
+#include <fastdds/dds/domain/DomainParticipant.hpp>
 #include <fastdds/dds/domain/DomainParticipantListener.hpp>
 #include <fastdds/dds/publisher/DataWriter.hpp>
 #include <fastdds/dds/subscriber/DataReader.hpp>
@@ -98,14 +99,15 @@ struct DiscoveryListener : DomainParticipantListener {
     if (change.status == ParticipantInfo::CHANGED_QOS_PARTICIPANT) return;
     emit_count("participants", "", participants += change.status == ParticipantInfo::DISCOVERED_PARTICIPANT ? 1 : -1);
   }
-  void on_subscriber_discovery(DomainParticipant *, ReaderInfo &&change) override {
-    if (change.status != ReaderInfo::REMOVED_READER) report(change.info);
+  void on_subscriber_discovery(DomainParticipant *own, ReaderInfo &&change) override {
+    if (change.status != ReaderInfo::REMOVED_READER) report(*own, change.info);
   }
-  void on_publisher_discovery(DomainParticipant *, WriterInfo &&change) override {
-    if (change.status != WriterInfo::REMOVED_WRITER) report(change.info);
+  void on_publisher_discovery(DomainParticipant *own, WriterInfo &&change) override {
+    if (change.status != WriterInfo::REMOVED_WRITER) report(*own, change.info);
   }
 
-  template <class ProxyData> static void report(const ProxyData &endpoint) {
+  template <class ProxyData> static void report(const DomainParticipant &own, const ProxyData &endpoint) {
+    if (endpoint.guid().guidPrefix == own.guid().guidPrefix) return;
     const auto text = [](const GenericDataQosPolicy &policy) { return std::string(policy.begin(), policy.end()); };
     const auto &qos = endpoint.m_qos;
     emit_endpoint(endpoint.topicName().c_str(), text(qos.m_userData).c_str(), text(qos.m_topicData).c_str(), text(qos.m_groupData).c_str());
