@@ -26,8 +26,9 @@ const RECIPES: Record<Vendor, Recipe> = {
   },
   cyclone: native("idlc peer.idl && gcc -O1 -Wall -I. cyclone/main.c peer.c -lddsc -lm -o peer"),
   fastdds: native(
+    // -t keeps temporary files out of the shared folder, where users and builds would clash over one name.
     // One translation unit, since reading Fast DDS's headers takes most of the time.
-    "fastddsgen peer.idl && g++ -std=c++17 -I. -include peer.cxx -include peerPubSubTypes.cxx fastdds/main.cpp " +
+    "fastddsgen -t . peer.idl && g++ -std=c++17 -I. -include peer.cxx -include peerPubSubTypes.cxx fastdds/main.cpp " +
       "-lfastrtps -lfastcdr -pthread -o peer",
   ),
 };
