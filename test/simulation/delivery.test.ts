@@ -30,12 +30,13 @@ describe("reliable delivery", () => {
 
   test("sends nothing twice on a network that loses nothing", async () => {
     const { network, writer, reader, a } = await connected();
+    const { repairsSent } = a.statistics;
     const samples = collect(reader);
     await network.until(
       writeAll(writer, range(1, 20_000), 10).then(() => writeAll(writer, range(20_001, 20_003), 900_000)),
     );
     await network.until(() => samples.length === 20_003);
-    expect(a.statistics.repairsSent).toBe(0);
+    expect(a.statistics.repairsSent).toBe(repairsSent);
   });
 
   test("sends a lone sample at once, and lets the samples of one turn share datagrams", async () => {
