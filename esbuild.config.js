@@ -1,5 +1,5 @@
-// Builds the JavaScript in dist/. The runtime keeps one file per module, so that bundlers can drop what
-// an application leaves unused. The compiler and the commands are bundled, since they load slowly otherwise.
+// Builds the JavaScript in dist/. Everything is bundled: loaded module by module, the runtime takes twice the memory
+// and four times as long, and the compiler's parser library is slower still.
 import { build } from "esbuild";
 import fs from "node:fs";
 import path from "node:path";
@@ -13,6 +13,8 @@ const common = {
   platform: "node",
   format: "esm",
   target: "node20.19",
+  bundle: true,
+  legalComments: "none",
   logLevel: "warning",
   metafile: true,
   write: false,
@@ -28,37 +30,10 @@ const templates = {
   },
 };
 
-/** Leaves the runtime out of a bundle one folder below dist/, so that there is only one `DdsError`. */
-const sharedRuntime = {
-  name: "shared-runtime",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\.\.?\// }, ({ path: specifier, resolveDir }) => {
-      const file = path.relative(root, path.resolve(resolveDir, specifier)).replaceAll(path.sep, "/");
-      return isLibrary(file) ? { path: `../${file}`, external: true } : undefined;
-    });
-  },
-};
-
-function isLibrary(file) {
-  return file.startsWith("runtime/") && !file.startsWith("runtime/ddsctl/");
-}
-
-/** The runtime, and of generated/ only what the runtime imports. */
-async function buildLibrary() {
-  // Without generated/ there is still a compiler to make it with.
-  const folders = ["runtime", "generated"].filter((folder) => fs.existsSync(path.join(root, folder)));
-  const built = await build({ ...common, entryPoints: folders.map((folder) => `${folder}/**/*.ts`), outbase: "." });
-  const { outputs } = built.metafile;
-  const needed = new Set(Object.keys(outputs).filter((file) => isLibrary(path.posix.relative("dist", file))));
-  for (const file of needed) {
-    for (const imported of outputs[file]?.imports ?? []) needed.add(path.posix.join(file, "..", imported.path));
-  }
-  const paths = new Set([...needed].map((file) => path.join(root, file)));
-  return built.outputFiles.filter((file) => paths.has(file.path));
-}
-
-function bundle(name, entry, options) {
-  return build({ ...common, entryPoints: { [name]: entry }, bundle: true, legalComments: "none", ...options });
+/** The entries share chunks, so that there is only one `DdsError`, and each loads only what it needs. */
+function bundleLibrary() {
+  const entryPoints = ["runtime/index.ts", "runtime/types/codegen-v1.ts", "compiler/index.ts"];
+  return build({ ...common, entryPoints, splitting: true, chunkNames: "runtime/shared-[hash]", plugins: [templates] });
 }
 
 /** Commander loads this module, for a feature that we do not use, at a twentieth of the command's time. */
@@ -77,7 +52,9 @@ const lazyChildProcess = {
 
 /** As CommonJS and in one file, a command starts soonest. Names stay, for the sake of stack traces. */
 function bundleCommand(name, entry) {
-  return bundle(`bin/${name}`, entry, {
+  return build({
+    ...common,
+    entryPoints: { [`bin/${name}`]: entry },
     format: "cjs",
     minifySyntax: true,
     minifyWhitespace: true,
@@ -126,14 +103,12 @@ function removeStale(folder, wanted) {
   if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
 }
 
-const [library, ...bundles] = await Promise.all([
-  buildLibrary(),
-  bundle("compiler/index", "compiler/index.ts", { plugins: [templates, sharedRuntime] }),
+const bundles = await Promise.all([
+  bundleLibrary(),
   bundleCommand("ddsgen", "compiler/cli/main.ts"),
   bundleCommand("ddsgen-command", "compiler/cli/command.ts"),
 ]);
 const files = [
-  ...library,
   ...bundles.flatMap(({ outputFiles }) => outputFiles.map(stamped)),
   { path: path.join(dist, "bin/package.json"), text: '{ "type": "commonjs" }\n' },
   { path: path.join(dist, "THIRD-PARTY-LICENSES.txt"), text: licensesOf(bundles) },

@@ -18,6 +18,8 @@ export default defineConfig({
     exclude: ["test/package/**"],
     globalSetup: "test/build-dist.ts",
     coverage: { include: ["compiler/**/*.ts", "runtime/**/*.ts"], reporter: ["text-summary", "html"] },
+    // Many tests wait for other processes, so no core is held back.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 180_000,
   },

@@ -1,7 +1,10 @@
-/** A place in an input file. Lines and columns count from 1; a column counts UTF-16 units. */
+/** A place in an input file. */
 export interface SourceLocation {
+  /** The path by which it was read. */
   readonly file: string;
+  /** Counted from 1. */
   readonly line: number;
+  /** Counted from 1, in UTF-16 units. */
   readonly column: number;
   /** The whole line, without its ending. */
   readonly lineText: string;
@@ -9,10 +12,13 @@ export interface SourceLocation {
 
 /** Something wrong or doubtful in the input. */
 export interface Diagnostic {
+  /** An error fails the run. */
   readonly severity: "error" | "warning";
   /** Stable and kebab-case, such as `undefined-name`. */
   readonly code: string;
+  /** The cause, for people to read. */
   readonly message: string;
+  /** Absent if the cause has no place in the input. */
   readonly location?: SourceLocation;
 }
 

@@ -23,6 +23,7 @@ export type DdsErrorCode =
 
 /** The one error class of the library. */
 export class DdsError extends Error {
+  /** Always `"DdsError"`. */
   override readonly name = "DdsError";
   /** What went wrong, for programs to branch on. */
   readonly code: DdsErrorCode;

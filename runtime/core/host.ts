@@ -2,11 +2,15 @@ import type { Locator } from "./locator.js";
 
 /** What a participant listens on and announces. */
 export interface Network {
+  /** The number that sets its unicast ports apart from those of others on this host. */
   readonly participantIndex: number;
+  /** The interfaces in use. */
   readonly interfaces: readonly { readonly name: string; readonly address: string }[];
+  /** Where it takes discovery data. */
   readonly metatrafficUnicast: readonly Locator[];
   /** Empty without multicast. */
   readonly metatrafficMulticast: readonly Locator[];
+  /** Where it takes user data. */
   readonly defaultUnicast: readonly Locator[];
   /** Where SPDP announcements go: the multicast group, and the ports of the unicast peers. */
   readonly announceTo: readonly Locator[];

@@ -2,6 +2,7 @@
 export interface Locator {
   /** Dotted decimal. */
   readonly address: string;
+  /** The UDP port. */
   readonly port: number;
 }
 

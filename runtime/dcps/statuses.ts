@@ -121,12 +121,19 @@ export interface ReaderEvents<Key = unknown> {
 }
 
 /** The counts of a writer's statuses, under the names of their events. */
-export type WriterStatuses = Readonly<Record<keyof WriterEvents, Count> & { publicationMatched: MatchedCount }>;
+export type WriterStatuses = Readonly<
+  Record<keyof WriterEvents, Count> & {
+    /** The readers matched now, and so far. */
+    publicationMatched: MatchedCount;
+  }
+>;
 
 /** The counts of a reader's statuses, under the names of their events. */
 export type ReaderStatuses = Readonly<
   Record<Exclude<keyof ReaderEvents, "livelinessChanged">, Count> & {
+    /** The writers matched now, and so far. */
     subscriptionMatched: MatchedCount;
+    /** How many matched writers are alive, and how many are not. */
     livelinessChanged: LivelinessCount;
   }
 >;

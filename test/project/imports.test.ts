@@ -1,0 +1,92 @@
+import fs from "node:fs";
+import path from "node:path";
+import ts from "typescript";
+import { expect, it } from "vitest";
+
+const ROOT = path.resolve(import.meta.dirname, "../..");
+
+/** Each part imports only from itself and from those before it. */
+const RUNTIME = "core qos schema cdr types wire generated xtypes dynamic history rtps discovery dcps node index ddsctl";
+const COMPILER = "diagnostics preprocess syntax msg semantics analyze plan emit output index cli";
+const ORDER = [
+  ...RUNTIME.split(" ").map((part) => (part === "generated" ? part : `runtime/${part}`)),
+  ...COMPILER.split(" ").map((part) => `compiler/${part}`),
+];
+// ddsctl reads IDL, so it comes after the compiler.
+ORDER.push(...ORDER.splice(ORDER.indexOf("runtime/ddsctl"), 1));
+
+const PACKAGES: Record<string, string[]> = {
+  "runtime/ddsctl": ["commander"],
+  "compiler/preprocess": ["chevrotain"],
+  "compiler/syntax": ["chevrotain"],
+  "compiler/emit": ["handlebars"],
+  "compiler/output": ["ts-morph"],
+  "compiler/cli": ["commander"],
+};
+
+const OWN_ENTRIES: Record<string, string> = {
+  ddsgen: "runtime/index.ts",
+  "ddsgen/codegen/v1": "runtime/types/codegen-v1.ts",
+  "ddsgen/compiler": "compiler/index.ts",
+};
+
+function partOf(file: string) {
+  return file.startsWith("generated/") ? "generated" : file.replace(/\.ts$/, "").split("/", 2).join("/");
+}
+
+const files = ["runtime", "compiler", "generated"].flatMap((folder) =>
+  (fs.readdirSync(path.join(ROOT, folder), { recursive: true }) as string[])
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => `${folder}/${file.replaceAll(path.sep, "/")}`),
+);
+
+const imports = files.flatMap((from) => {
+  const source = ts.createSourceFile(from, fs.readFileSync(path.join(ROOT, from), "utf8"), ts.ScriptTarget.Latest);
+  const specifierOf = (node: ts.Statement) => (node as { moduleSpecifier?: ts.StringLiteral }).moduleSpecifier?.text;
+  const isTypeOnly = (node: ts.Statement) => /^(import|export) type /.test(node.getText(source));
+  return ts.preProcessFile(source.text).importedFiles.map(({ fileName: specifier }) => {
+    const relative = specifier.startsWith(".") && path.posix.join(from, "..", specifier).replace(/\.js$/, ".ts");
+    const typeOnly = source.statements.filter((node) => specifierOf(node) === specifier).every(isTypeOnly);
+    return { from, specifier, to: relative || OWN_ENTRIES[specifier], typeOnly };
+  });
+});
+const internal = imports.filter(({ to }) => to?.endsWith(".ts"));
+const described = (found: typeof imports) => found.map(({ from, specifier }) => `${from} imports ${specifier}`);
+
+it("every source file belongs to a part whose place is known", () => {
+  expect(files.filter((file) => !ORDER.includes(partOf(file)))).toEqual([]);
+  expect(internal.length).toBeGreaterThan(files.length);
+});
+
+it("imports point one way", () => {
+  const backwards = internal.filter(({ from, to }) => ORDER.indexOf(partOf(to)) > ORDER.indexOf(partOf(from)));
+  expect(described(backwards)).toEqual([]);
+});
+
+it("only the compiler and ddsctl import npm packages", () => {
+  const external = imports.filter(({ specifier, to }) => !to && !specifier.startsWith("node:"));
+  const allowed = ({ from, specifier }: (typeof imports)[0]) =>
+    PACKAGES[partOf(from)]?.includes(specifier.split("/")[0]);
+  expect(described(external.filter((one) => !allowed(one)))).toEqual([]);
+});
+
+it("the protocol core does no I/O", () => {
+  const isCore = (file: string) => ORDER.indexOf(partOf(file)) <= ORDER.indexOf("runtime/discovery");
+  const io = /^node:(dgram|net|dns|fs|os|timers|perf_hooks|worker_threads|child_process)/;
+  expect(described(imports.filter(({ from, specifier }) => isCore(from) && io.test(specifier)))).toEqual([]);
+});
+
+it("no module is loaded by one that it loads", () => {
+  // Generated files follow the IDL, whose types may refer to each other.
+  const edges = internal.filter(({ from, typeOnly }) => !typeOnly && partOf(from) !== "generated");
+  const cycles: string[] = [];
+  const seen = new Set<string>();
+  function visit(file: string, trail: string[]) {
+    if (trail.includes(file)) cycles.push([...trail.slice(trail.indexOf(file)), file].join(" -> "));
+    if (seen.has(file)) return;
+    seen.add(file);
+    for (const { from, to } of edges) if (from === file) visit(to, [...trail, file]);
+  }
+  for (const file of files) visit(file, []);
+  expect(cycles).toEqual([]);
+});
