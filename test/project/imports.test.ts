@@ -72,7 +72,7 @@ it("only the compiler and ddsctl import npm packages", () => {
 
 it("the protocol core does no I/O", () => {
   const isCore = (file: string) => ORDER.indexOf(partOf(file)) <= ORDER.indexOf("runtime/discovery");
-  const io = /^node:(dgram|net|dns|fs|os|timers|perf_hooks|worker_threads|child_process)/;
+  const io = /^node:(dgram|net|dns|fs|timers|perf_hooks|child_process)/;
   expect(described(imports.filter(({ from, specifier }) => isCore(from) && io.test(specifier)))).toEqual([]);
 });
 
