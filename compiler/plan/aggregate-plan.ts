@@ -1,7 +1,7 @@
 // What structs and unions have in common: the frame of their functions, their key, and their public value.
 import { isRecursive } from "../../runtime/schema/graph.js";
 import { type KeyField, type KeyHolder, keyLayout, keyLeaves } from "../../runtime/schema/key-layout.js";
-import { scopedName, type StructType, unaliased, type UnionType } from "../../runtime/schema/model.js";
+import { type StructType, unaliased, type UnionType, wireName } from "../../runtime/schema/model.js";
 import { lengthCode, scalarSize } from "../../runtime/schema/sizes.js";
 import { ros2TypeName } from "../../runtime/schema/type-names.js";
 import { numberKind, scalarTypeOf } from "../../runtime/schema/values.js";
@@ -36,7 +36,7 @@ export function planAggregate(
   const leaves = keyLeaves(layout);
   const wholeStructs = layout.fields.filter((field) => field.holder);
   return {
-    typeName: quote(ros2 ? ros2TypeName(type) : scopedName(type)),
+    typeName: quote(wireName(type, ros2)),
     extensibility: quote(type.extensibility),
     final: type.extensibility === "final",
     appendable: type.extensibility === "appendable",

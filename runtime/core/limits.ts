@@ -53,3 +53,8 @@ export const LINGER_MS = 5000;
 export const STALL_MS = 5000;
 /** The most that our own blocked event loop adds to a peer's lease. */
 export const MAX_LEASE_CREDIT_MS = 300_000;
+
+/** What a type may be made of for type discovery: named types, members and the like, and levels of nesting. */
+export const TYPES_PER_TYPE = 1000;
+export const TYPE_PARTS = 100_000;
+export const TYPE_DEPTH = 200;

@@ -197,6 +197,12 @@ export function scopedName({ scope, name }: Scoped): string {
   return [...scope, name].join("::");
 }
 
+/** With `ros2`, a struct or union is `package::msg::dds_::Name_`. IDL that was written with such names keeps them. */
+export function wireName(type: NamedType, ros2: boolean): string {
+  const isRenamed = ros2 && (type.kind === "struct" || type.kind === "union") && type.scope.at(-1) !== "dds_";
+  return isRenamed ? [...type.scope, "dds_", `${type.name}_`].join("::") : scopedName(type);
+}
+
 export function unaliased(type: Type): Exclude<Type, AliasType> {
   while (type.kind === "alias") type = type.target;
   return type;

@@ -1,4 +1,5 @@
 import type { Representation } from "../qos/policies.js";
+import type { TypeSource } from "./type-objects.js";
 
 /** Equal exactly when two samples have the same key, and usable as a `Map` key. */
 export type InstanceId = string | number | bigint | boolean;
@@ -19,6 +20,8 @@ export interface Scratch {
 export interface Codec<Value = unknown, Input = Value, Key = unknown> {
   readonly typeName: string;
   readonly keyed: boolean;
+  /** What peers are told of the type. Without it, they match by name. */
+  readonly source?: TypeSource;
   /** What a writer may send with `representation` unset, the usual one first. */
   readonly writeRepresentations: readonly Representation[];
   /** What a reader accepts with `representation` unset. */

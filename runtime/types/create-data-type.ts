@@ -8,6 +8,7 @@ import type { Definition } from "./definition.js";
 import { toJson } from "./to-json.js";
 import { wireTopicName } from "./topic-name.js";
 import { TypeCodec } from "./type-codec.js";
+import { typeInformationOf } from "./type-objects.js";
 
 /** The public value of a struct or union. It does no work until it is used. */
 export function createDataType<Value, Input, Key>(definition: Definition<Value, Key>): DataType<Value, Input, Key> {
@@ -18,6 +19,9 @@ export function createDataType<Value, Input, Key>(definition: Definition<Value, 
     typeName: definition.typeName,
     extensibility: definition.extensibility,
     keys: Object.freeze(definition.keys),
+    get typeInformation() {
+      return typeInformationOf(codec().source);
+    },
     create: (partial) => codec().checking(() => completeValue(codec().model, partial ?? {}, "partial") as Value),
     encode(value, options) {
       const type = codec();

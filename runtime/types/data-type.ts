@@ -36,6 +36,8 @@ export interface DataType<Value = unknown, Input = Value, Key = unknown> {
   readonly extensibility: Extensibility;
   /** The dotted paths of the key's leaf members, in declaration order. */
   readonly keys: readonly string[];
+  /** The serialized XTypes TypeInformation: the hashes of this type and of all that it refers to. */
+  readonly typeInformation: Uint8Array;
   /** A complete sample, with `@default` or zero values for what `partial` leaves out. */
   readonly create: (partial?: PartialInput<Input>) => Value;
   /**

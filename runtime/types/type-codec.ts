@@ -9,6 +9,7 @@ import type { Codec, InstanceId, KeyDialect, Scratch } from "./codec.js";
 import type { Definition, Write } from "./definition.js";
 import { KeyCodec } from "./key-codec.js";
 import { PayloadDecoder } from "./payload.js";
+import type { TypeSource } from "./type-objects.js";
 
 const scratch = /* @__PURE__ */ new ScratchSlot();
 
@@ -17,6 +18,7 @@ export class TypeCodec<Value, Input, Key> implements Codec<Value, Input, Key> {
   readonly typeName: string;
   readonly keyed: boolean;
   readonly model: StructType | UnionType;
+  readonly source: TypeSource;
   readonly writeRepresentations: readonly Representation[];
   readonly readRepresentations: readonly Representation[];
   readonly instanceId: (key: Key) => InstanceId;
@@ -30,6 +32,7 @@ export class TypeCodec<Value, Input, Key> implements Codec<Value, Input, Key> {
     this.typeName = definition.typeName;
     this.keyed = definition.keys.length > 0;
     this.model = definition.model();
+    this.source = { model: this.model, ros2: definition.ros2 ?? false };
     this.writeRepresentations = writeRepresentations(this.model);
     this.readRepresentations = readRepresentations(this.model);
     this.write = definition.write;

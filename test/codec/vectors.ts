@@ -17,4 +17,5 @@ const sets = fs
 
 export const vectorFiles = sets.map((set) => path.join(folder, set.idl));
 export const samples = sets.flatMap((set) => set.samples);
+export const typeVectors = sets.flatMap((set) => Object.entries(set.types));
 export const rejects = sets.flatMap((set) => set.rejects);
