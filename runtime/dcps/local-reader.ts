@@ -195,6 +195,7 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
       peer,
       destination: pathToEndpoint(endpoint)!.destination,
       sink: writer,
+      wantsHistory: this.qos.durability !== "volatile",
       resumesAt: this.#delivered.get(data.guid),
       historyEndsAtMs: offersHistory && this.qos.durability === "volatile" ? this.#createdAtMs : undefined,
     };

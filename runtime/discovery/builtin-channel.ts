@@ -52,7 +52,7 @@ export class BuiltinChannel {
         this.#receive(peer, data);
         return true;
       };
-      const match = { guid: guidOf(peer.prefix, writerId), peer, destination, sink: { deliver } };
+      const match = { guid: guidOf(peer.prefix, writerId), peer, destination, sink: { deliver }, wantsHistory: true };
       this.#writerProxies.set(peer, new ReliableWriterProxy(this.#reader, match));
     }
   }

@@ -31,6 +31,8 @@ export class ReliableWriterProxy extends WriterProxy implements Flushable {
   #historyEnd: number | undefined;
   /** The first sample that was sent to all readers before that HEARTBEAT, so is no history. */
   #firstLive = Infinity;
+  /** A history has holes, so only samples from here on count as lost when they are skipped. */
+  #owedFrom = Infinity;
   /** Nothing below it will be sent. */
   #available = 1;
   /** Everything up to it has been sent whole. */
@@ -85,6 +87,7 @@ export class ReliableWriterProxy extends WriterProxy implements Flushable {
     const isFirst = this.#historyEnd === undefined;
     if (isFirst) this.#retries = 0;
     this.#historyEnd ??= last;
+    if (isFirst) this.#owedFrom = this.match.peer.traits.isDdsgen && !this.match.wantsHistory ? first : last + 1;
     this.#sentUpTo = last;
     this.#highestKnown = Math.max(this.#highestKnown, last);
     this.#available = Math.max(this.#available, first);
@@ -209,7 +212,7 @@ export class ReliableWriterProxy extends WriterProxy implements Flushable {
   #owedBetween(first: number, end: number): number {
     if (this.match.resumesAt?.isOwedMore) return end - first;
     if (!this.#hasDelivered && !this.match.peer.traits.isDdsgen) return 0;
-    return Math.max(0, end - Math.max(first, (this.#historyEnd ?? Infinity) + 1));
+    return Math.max(0, end - Math.max(first, this.#owedFrom));
   }
 
   #markGone(sequenceNumber: number): void {

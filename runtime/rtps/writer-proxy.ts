@@ -56,6 +56,7 @@ export interface WriterMatch {
   readonly peer: RemoteParticipant;
   readonly destination: Destination;
   readonly sink: SampleSink;
+  readonly wantsHistory: boolean;
   readonly resumesAt?: Position | undefined;
   /** For a volatile reader of a writer that offers its history: when the reader was created, in Unix time. */
   readonly historyEndsAtMs?: number | undefined;

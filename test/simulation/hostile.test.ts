@@ -153,6 +153,9 @@ test("nothing of peers that came and went is left in memory", async () => {
     return census();
   };
   const before = await visits(2);
-  // Optimized code may keep one whole visitor alive. A leak of either kind of visit would leave 20 of something.
-  for (const [index, count] of (await visits(40)).entries()) expect(count - before[index]!).toBeLessThan(20);
+  // A leak of either kind of visit would leave 20 of something, or 100 changes. Optimized code may keep one visitor
+  // alive, and a history keeps up to 32 markers of removed changes.
+  const allowed = [10, 19, 19, 70, 10];
+  for (const [index, count] of (await visits(40)).entries())
+    expect(count - before[index]!).toBeLessThan(allowed[index]!);
 });
