@@ -7,7 +7,7 @@ const ROOT = path.resolve(import.meta.dirname, "../..");
 
 /** Each part imports only from itself and from those before it. */
 const RUNTIME = "core qos schema cdr types wire generated xtypes dynamic history rtps discovery dcps node index ddsctl";
-const COMPILER = "diagnostics preprocess syntax msg semantics analyze plan emit output index cli";
+const COMPILER = "diagnostics preprocess syntax msg semantics analyze type-from-idl plan emit output index cli";
 const ORDER = [
   ...RUNTIME.split(" ").map((part) => (part === "generated" ? part : `runtime/${part}`)),
   ...COMPILER.split(" ").map((part) => `compiler/${part}`),
