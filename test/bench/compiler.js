@@ -1,4 +1,4 @@
-// How soon the command starts, and how its cost grows with the input. Run by `npm run bench:compiler`.
+// How soon the command starts, and how its cost grows with the input. Run by `npm run bench -- compiler`.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";

@@ -1,0 +1,56 @@
+// Generated codecs against @foxglove/omgidl-serialization, and against one copy of the bytes.
+import { parseIDL } from "@foxglove/omgidl-parser";
+import { MessageReader, MessageWriter } from "@foxglove/omgidl-serialization";
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { PointCloud, PoseStamped } from "../../.cache/bench/generated/bench/index.js";
+import { median, report } from "./figures.js";
+
+const ROUNDS = 15;
+/** Results are kept for a while, so that no work can be optimized away. */
+const results = new Array(16);
+
+/** Nanoseconds a call of each, which take turns so that all meet the same machine. */
+function time(...cases: [calls: number, action: () => unknown][]) {
+  const rounds = Array.from({ length: ROUNDS }, () =>
+    cases.map(([calls, action]) => {
+      const startMs = performance.now();
+      for (let call = 0; call < calls; call++) results[call & 15] = action();
+      return ((performance.now() - startMs) * 1e6) / calls;
+    }),
+  );
+  return cases.map((_, index) => median(rounds.map((round) => round[index])));
+}
+
+const header = { stamp: { sec: 1_800_000_000, nanosec: 123_456_789 }, frame_id: "base_link" };
+const pose = {
+  header,
+  pose: { position: { x: 1.5, y: -2.25, z: 0.125 }, orientation: { x: 0.1, y: 0.2, z: 0.3, w: 0.9 } },
+};
+const definitions = parseIDL(fs.readFileSync("test/bench/types.idl", "utf8").replace(/^#.*/m, ""));
+const writer = new MessageWriter("bench::PoseStamped", definitions);
+const reader = new MessageReader("bench::PoseStamped", definitions);
+const poseBytes = PoseStamped.encode(pose);
+assert.deepEqual(reader.readMessage(poseBytes), pose);
+assert.deepEqual(PoseStamped.decode(writer.writeMessage(pose)), pose);
+
+const [encode, theirEncode, decode, theirDecode] = time(
+  [500_000, () => PoseStamped.encode(pose)],
+  [20_000, () => writer.writeMessage(pose)],
+  [500_000, () => PoseStamped.decode(poseBytes)],
+  [100_000, () => reader.readMessage(poseBytes)],
+);
+report("Encode a stamped pose; Foxglove (times quicker)", encode, theirEncode, "ns", theirEncode / encode);
+report("Decode a stamped pose; Foxglove (times quicker)", decode, theirDecode, "ns", theirDecode / decode);
+
+const data = Uint8Array.from({ length: 1 << 20 }, (_, index) => index);
+const fields = ["x", "y", "z", "intensity"].map((name, index) => ({ name, offset: index * 4, datatype: 7, count: 1 }));
+const cloud = PointCloud.create({ header, height: 1, width: 65_536, fields, point_step: 16, row_step: 1 << 20, data });
+const cloudBytes = PointCloud.encode(cloud);
+const [copy, cloudEncode, cloudDecode] = time(
+  [500, () => data.slice()],
+  [500, () => PointCloud.encode(cloud)],
+  [500, () => PointCloud.decode(cloudBytes)],
+);
+report("Encode a 1 MiB point cloud; one copy", cloudEncode / 1000, copy / 1000, "µs");
+report("Decode a 1 MiB point cloud; one copy", cloudDecode / 1000, copy / 1000, "µs");

@@ -1,0 +1,33 @@
+export function quantile(values: ArrayLike<number>, share: number) {
+  const sorted = Float64Array.from(values).sort();
+  return sorted[Math.min(Math.floor(sorted.length * share), sorted.length - 1)];
+}
+
+export const median = (values: ArrayLike<number>) => quantile(values, 0.5);
+
+const show = (value: number) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+
+/** Prints one figure beside the one that it is compared with. */
+export function report(label: string, ours: number, theirs: number, unit: string, ratio = ours / theirs) {
+  console.log(
+    `${label.padEnd(64)}${show(ours).padStart(10)}${show(theirs).padStart(11)} ${unit.padEnd(10)}${show(ratio).padStart(6)}x`,
+  );
+}
+
+const WARM_UP_ROUND_TRIPS = 20_000;
+const ROUND_TRIPS = 50_000;
+
+/** Times round trips. `lap` is called as each ends, and returns false after it has printed the result. */
+export function stopwatch() {
+  const timesUs = new Float64Array(ROUND_TRIPS);
+  let laps = -WARM_UP_ROUND_TRIPS;
+  let startMs = performance.now();
+  return function lap() {
+    const nowMs = performance.now();
+    if (laps >= 0) timesUs[laps] = (nowMs - startMs) * 1000;
+    startMs = nowMs;
+    if (++laps < ROUND_TRIPS) return true;
+    console.log(JSON.stringify({ medianUs: median(timesUs), p99Us: quantile(timesUs, 0.99) }));
+    return false;
+  };
+}

@@ -1,0 +1,132 @@
+// Each figure beside its peer's in the same run. docs/performance.md says how to read them.
+import { execFileSync } from "node:child_process";
+import os from "node:os";
+import path from "node:path";
+import type { Network } from "../peers/network.js";
+import type { Program } from "../peers/program.js";
+import { median, report } from "./figures.js";
+import { ddsperf, figure, figuresOf, script, start, throughput, totalsOf, withNetwork, worker } from "./sides.js";
+import type { Load, Side } from "./sides.js";
+
+const ROUNDS = Number(process.env.DDSGEN_BENCH_ROUNDS ?? 3);
+const SIZES = { "12 B": 12, "1 KiB": 1024, "64 KiB": 65_536, "1 MiB": 1_048_576 };
+
+/** The median of each measurement. They take turns, so that all meet the same machine. */
+async function medians(...measurements: (() => Promise<number>)[]) {
+  const results = measurements.map((): number[] => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, measure] of measurements.entries()) results[index].push(await measure());
+  }
+  return results.map(median);
+}
+
+const rate = (from: Side, to: Side, load: Load) => async () => (await throughput(from, to, load)).rate;
+
+async function compareRates(label: string, from: Side, to: Side, more: Partial<Load> = {}) {
+  for (const [name, size] of Object.entries(SIZES)) {
+    const [ours, theirs] = await medians(
+      rate(from, to, { ...more, size }),
+      rate("cyclone", "cyclone", { ...more, size }),
+    );
+    report(`${label}, ${name}; ddsperf`, ours, theirs, "samples/s");
+  }
+}
+
+function roundTrip(kind: "ddsgen" | "bare" | "cyclone") {
+  return withNetwork(async (network) => {
+    if (kind === "cyclone") {
+      ddsperf(network, "pong");
+      const ping = ddsperf(network, "ping");
+      const lines = () => ping.lines.flatMap((line) => [...line.matchAll(/50% +([\d.]+)us.* 99% +([\d.]+)us/g)]);
+      const [, middle, tail] = await ping.until("its latency", () => lines()[2]);
+      // ddsperf prints half of the round trip.
+      return { medianUs: Number(middle) * 2, p99Us: Number(tail) * 2 };
+    }
+    const launch = (role: string) => (kind === "bare" ? script(network, "bare", role) : worker(network, { role }));
+    const pong = launch("pong");
+    if (kind === "bare") await pong.until("it listened", () => pong.lines.length);
+    return figure(launch("ping"), "medianUs");
+  });
+}
+
+/** Seconds for 10,000 samples of 1 KiB. Datagrams are dropped in both directions from the start. */
+function underLoss(side: Side, percent: number) {
+  return withNetwork(async (network) => {
+    const load = { size: 1024, count: 10_000 };
+    await network.setLoss(percent);
+    const subscriber = start(network, side, "sub", load);
+    const publisher = start(network, side, "pub", load);
+    if (side === "ddsgen") return (await figure(publisher, "elapsedMs")).elapsedMs / 1000;
+    // ddsperf reports once a second and never stops, so its time follows from its rate over that many samples.
+    const isPast = ({ total }: { total: number }, _: number, [first]: { total: number }[]) =>
+      total - first.total >= load.count;
+    const last = await subscriber.until("10,000 samples", () => totalsOf(subscriber).find(isPast), 145_000);
+    const [first] = totalsOf(subscriber);
+    return (((last.atMs - first.atMs) / 1000) * load.count) / (last.total - first.total);
+  });
+}
+
+const BENCHMARKS: Record<string, () => unknown> = {
+  throughput: () => compareRates("Throughput", "ddsgen", "ddsgen"),
+  "to-cyclone": () => compareRates("TypeScript to Cyclone DDS", "ddsgen", "cyclone"),
+  "from-cyclone": () => compareRates("Cyclone DDS to TypeScript", "cyclone", "ddsgen"),
+  link: () => compareRates("Throughput at MTU 1500", "ddsgen", "ddsgen", { isOverLink: true }),
+
+  async latency() {
+    const runs: Record<string, number>[][] = [];
+    for (let round = 0; round < ROUNDS * 2 - 1; round++)
+      runs.push([await roundTrip("ddsgen"), await roundTrip("bare"), await roundTrip("cyclone")]);
+    for (const [name, label] of Object.entries({ medianUs: "median", p99Us: "99th percentile" })) {
+      const [ours, bare, cyclone] = [0, 1, 2].map((index) => median(runs.map((run) => run[index][name])));
+      report(`Round trip, ${label}; bare node:dgram`, ours, bare, "µs");
+      report(`Round trip, ${label}; ddsperf`, ours, cyclone, "µs");
+    }
+  },
+
+  async loss() {
+    for (const percent of [5, 20]) {
+      const [ours] = await medians(() => underLoss("ddsgen", percent));
+      const theirs = await underLoss("cyclone", percent);
+      report(`10,000 x 1 KiB at ${percent}% loss; ddsperf (times quicker)`, ours, theirs, "s", theirs / ours);
+    }
+  },
+
+  async scale() {
+    const cost = (load: Load) => async () => 1e9 / (await rate("ddsgen", "ddsgen", load)());
+    const [many, few] = await medians(cost({ size: 12, instances: 100_000 }), cost({ size: 12, instances: 100 }));
+    report("A sample with 100,000 instances; with 100", many, few, "ns");
+    const [crowd, handful] = await medians(cost({ size: 12, readers: 50 }), cost({ size: 12, readers: 5 }));
+    report("A sample for each of 50 readers; of 5", crowd, handful, "ns");
+  },
+
+  async memory() {
+    const idle = (launch: (network: Network) => Program) => () =>
+      withNetwork(async (network) => (await figure(launch(network), "rssMb")).rssMb);
+    const [bare, ours] = await medians(
+      idle((network) => script(network, "bare", "idle")),
+      idle((network) => worker(network, { role: "idle" })),
+    );
+    const above = (label: string, ...megabytes: number[]) =>
+      console.log(`${label.padEnd(64)}${megabytes.map((each) => (each - bare).toFixed(0).padStart(10)).join(" ")} MB`);
+    above("Memory above bare Node.js, idle participant", ours);
+    const { publisher, subscriber } = await throughput("ddsgen", "ddsgen", { size: 1024 }, 30_000);
+    for (const [name, program] of Object.entries({ publisher, subscriber })) {
+      const sizes = figuresOf(program).map(({ rssMb }) => rssMb);
+      const halves = [sizes.slice(0, sizes.length >> 1), sizes.slice(sizes.length >> 1)];
+      above(`The same, ${name} at 1 KiB: peaks of two 15 s halves`, ...halves.map((half) => Math.max(...half)));
+    }
+  },
+
+  codec: () => run(path.join(import.meta.dirname, "codec.js")),
+  compiler: () => run("test/bench/compiler.js"),
+};
+
+function run(file: string) {
+  execFileSync(process.execPath, [file], { stdio: "inherit" });
+}
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
+console.log(`Node.js ${process.version}, ${os.availableParallelism()} cores, ${os.type()} ${os.machine()}`);
+for (const name of names) await BENCHMARKS[name]();
