@@ -100,22 +100,31 @@ const resolved = new WeakMap<Describe, NamedType>();
 
 /** The model of a described type. A named type resolves to the same object every time. */
 export function resolveType(description: TypeDescription): Type {
+  // Named types wait in a list, so that a long chain of them does not deepen the stack.
+  const pending: Describe[] = [];
+  const type = refer(description, pending);
+  for (const describe of pending) {
+    const short = describe();
+    Object.assign(resolved.get(describe)!, expand(short.kind, short, pending));
+  }
+  return type;
+}
+
+function refer(description: TypeDescription, pending: Describe[]): Type {
   if (typeof description === "string") return { kind: description } as Type;
-  if (typeof description === "object") return expand({}, description.kind, description) as Type;
+  if (typeof description === "object") return expand(description.kind, description, pending) as Type;
   if (!resolved.has(description)) {
-    const type = {} as NamedType;
-    resolved.set(description, type);
-    const short = description();
-    expand(type, short.kind, short);
+    resolved.set(description, {} as NamedType);
+    pending.push(description);
   }
   return resolved.get(description)!;
 }
 
-function expand(target: object, kind: string, short: object): object {
-  const fields = Object.entries(short).map(([field, value]: [string, unknown]) => {
+function expand(kind: string, short: object, pending: Describe[]): object {
+  const fields = Object.entries(short).map(([field, value]: [string, unknown]): [string, unknown] => {
     const role = fieldRole(kind, field);
-    if (role === "type") return [field, resolveType(value as TypeDescription)];
-    return [field, role === "list" ? (value as object[]).map((part) => expand({}, field, part)) : value];
+    if (role === "type") return [field, refer(value as TypeDescription, pending)];
+    return [field, role === "list" ? (value as object[]).map((part) => expand(field, part, pending)) : value];
   });
-  return Object.assign(target, omittedFields(kind), Object.fromEntries(fields)) as object;
+  return { ...omittedFields(kind), ...Object.fromEntries(fields) };
 }

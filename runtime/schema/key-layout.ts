@@ -70,10 +70,10 @@ export function keyLeaves(holder: KeyHolder, order: KeyOrder = "declared"): KeyF
 
 export function orderedFields({ fields }: KeyHolder, order: KeyOrder): readonly KeyField[] {
   if (order === "declared") return fields;
-  // Its IDL compiler loses the id of an array in an inherited key.
+  // Its IDL compiler loses the id of an array in an inherited key, and puts it before a struct with id 0.
   const rank = ({ member, inherited }: KeyField): number =>
     order === "cyclone-0.10" && inherited && unaliased(member.type).kind === "array" ? 0 : member.id;
-  return fields.toSorted((a, b) => rank(a) - rank(b));
+  return fields.toSorted((a, b) => rank(a) - rank(b) || Number(!b.holder) - Number(!a.holder));
 }
 
 /** Whether the largest values of these members, one after another, fit a key hash without MD5. */

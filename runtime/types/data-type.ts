@@ -16,7 +16,7 @@ export interface EncodeOptions {
 /** What an object without a member of this name gives for it, as `toString` gives a function. */
 export type Inherited<Name> = Name extends keyof typeof Object.prototype ? (typeof Object.prototype)[Name] : never;
 
-/** A value with any of its members left out, at any depth. A union keeps its `case`. */
+/** A value with any of its members left out, at any depth. */
 export type PartialInput<T> = T extends string | number | bigint | boolean | undefined | ArrayBufferView
   ? T
   : T extends ReadonlyMap<infer Key, infer Value>

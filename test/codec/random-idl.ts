@@ -102,7 +102,9 @@ export function randomIdl(random, count) {
     if (random.chance(0.4)) named.push(struct(extensibility()));
     if (random.chance(0.2)) {
       const name = fresh("A");
-      declare(`typedef ${type()} ${name}${dimensions()};`, name, named);
+      // idlc forgets to declare an anonymous sequence that is the element of an array typedef.
+      const target = type();
+      declare(`typedef ${target} ${name}${target.startsWith("sequence") ? "" : dimensions()};`, name, named);
     }
     const kind = extensibility();
     const keyed = struct(kind, undefined, true);
