@@ -1,8 +1,8 @@
 /** What one input may ask of the compiler. docs/idl.md states each of these. */
 export const LIMITS = {
-  fileBytes: 16 * 1024 * 1024,
+  fileBytes: 8 * 1024 * 1024,
   /** In one input with everything that it includes. */
-  tokens: 4_000_000,
+  tokens: 2_000_000,
   includeDepth: 200,
   inclusions: 100_000,
   /** Tokens that macros, and files included more than once, add to one input. */

@@ -17,7 +17,7 @@ const SUFFIXES = new Map([
 
 /** Whether a file is a ROS 2 message, service or action rather than IDL. */
 export function isRosInterface(name: string): boolean {
-  return SUFFIXES.has(path.extname(name).slice(1));
+  return SUFFIXES.has(path.extname(name).slice(1).toLowerCase());
 }
 
 /** Reads ROS 2 interface files, with the messages that they refer to. */
@@ -70,8 +70,8 @@ export class RosInterfaces {
     const { failures } = reporter;
     const at = { file, offset: 0 };
     const { name, ext } = path.parse(file.name);
-    const kind = ext.slice(1);
-    const suffixes = SUFFIXES.get(kind) ?? reporter.abandon("bad-name", `${file.name} is also read as IDL`, at);
+    const kind = ext.slice(1).toLowerCase();
+    const suffixes = SUFFIXES.get(kind) ?? reporter.abandon("bad-name", `${file.name} is not a .msg file`, at);
     if (!/^[A-Za-z]\w*$/.test(name)) reporter.abandon("bad-name", `${name} cannot be the name of a message`, at);
     if (!/^[A-Za-z]\w*$/.test(packageName)) {
       const remedy = `keep the file as <package>/${kind}/${name}${ext}, or give the package a package.xml`;

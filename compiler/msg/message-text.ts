@@ -68,14 +68,17 @@ export function readMessages(file: SourceFile, reporter: Reporter): MessageText[
 
 /** The text of comments, and the unit that they give in square brackets if they have just one such. */
 export function readComments(comments: readonly string[]): { text: string; unit: string | undefined } {
-  const units = [...comments.join("\n").matchAll(UNIT)];
-  const [bracketed, unit] = units.length === 1 ? units[0]! : [];
-  const lines = comments.map((line) => {
-    const start = bracketed === undefined ? -1 : line.indexOf(bracketed);
-    return start < 0 ? line : line.slice(0, start).trimEnd() + line.slice(start + bracketed!.length);
-  });
-  const text = dedent(lines)
+  let text = comments.join("\n");
+  const units = [...text.matchAll(UNIT)];
+  const found = units.length === 1 ? units[0] : undefined;
+  if (found) {
+    // rosidl takes the unit out of the text, unless it starts a later line or spans two.
+    const start = text.slice(0, found.index).trimEnd().length;
+    const end = found.index + found[0].length;
+    if (!text.slice(start, end).includes("\n")) text = text.slice(0, start) + text.slice(end);
+  }
+  const paragraphs = dedent(text.split("\n"))
     .join("\n")
     .replace(/\n{3,}/g, "\n\n");
-  return { text: text.replace(/^\n+/, "").trimEnd(), unit };
+  return { text: paragraphs.replace(/^\n+/, "").trimEnd(), unit: found?.[1] };
 }

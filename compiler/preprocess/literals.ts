@@ -25,11 +25,20 @@ export function unescape(text: string): string {
   });
 }
 
+/**
+ * Where the quotation that opens at `start` stops: at its closing quote, or else at the end of the line.
+ * A regular expression would run out of stack on a long one.
+ */
+export function quotationEnd(text: string, start: number): number {
+  let index = start + 1;
+  for (; index < text.length && text[index] !== text[start] && text[index] !== "\n"; index++) {
+    if (text[index] === "\\" && index + 1 < text.length && text[index + 1] !== "\n") index++;
+  }
+  return index;
+}
+
 /** The value of a string or character literal, or nothing if its closing quote is missing. */
 export function quotedValue(text: string): string | undefined {
-  const start = text.startsWith("L") ? 2 : 1;
-  let backslashes = 0;
-  while (text[text.length - 2 - backslashes] === "\\") backslashes++;
-  const closed = text.length > start && text.at(-1) === text[start - 1] && backslashes % 2 === 0;
-  return closed ? unescape(text.slice(start, -1)) : undefined;
+  const start = text.startsWith("L") ? 1 : 0;
+  return quotationEnd(text, start) < text.length ? unescape(text.slice(start + 1, -1)) : undefined;
 }

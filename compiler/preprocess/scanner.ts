@@ -1,15 +1,25 @@
-import { createToken, Lexer, type IToken, type TokenType } from "chevrotain";
+import { createToken, Lexer, type IToken, type TokenPattern, type TokenType } from "chevrotain";
 import { LIMITS } from "../diagnostics/limits.js";
 import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site, SourceFile } from "../diagnostics/source-file.js";
 import { CommentReader, type Comment } from "./comments.js";
+import { quotationEnd } from "./literals.js";
 import type { Directive, Section, Token, TokenKind } from "./token.js";
+
+function quotation(quote: string): TokenPattern {
+  return (text: string, offset: number) => {
+    const start = text[offset] === "L" ? offset + 1 : offset;
+    if (text[start] !== quote) return null;
+    const end = quotationEnd(text, start);
+    return [text.slice(offset, text[end] === quote ? end + 1 : end)];
+  };
+}
 
 // A literal that is not closed runs to the end of its line, and a comment to the end of the file. They are
 // reported later, because an apostrophe is harmless in text that a conditional leaves out.
-const PATTERNS: Record<Exclude<TokenKind, "pragma"> | "comment", RegExp> = {
-  string: /L?"[^"\\\n]*(?:\\[^\n][^"\\\n]*)*"?/,
-  char: /L?'[^'\\\n]*(?:\\[^\n][^'\\\n]*)*'?/,
+const PATTERNS: Record<Exclude<TokenKind, "pragma"> | "comment", TokenPattern> = {
+  string: quotation('"'),
+  char: quotation("'"),
   word: /[A-Za-z_\u00c0-\u167f\u3040-\ud7ff][\w\u00c0-\u167f\u3040-\ud7ff]*/,
   comment: /\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)/,
   number: /0[xX]\w*|\.?\d[\w.]*(?:(?<=[eE])[+-][\w.]*)?/,

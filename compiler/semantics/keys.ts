@@ -74,7 +74,10 @@ class Keys {
 
   /** A pragma may name inherited members, so the two lists can overlap and interleave. */
   #combine(type: StructType, inherited: readonly Path[], own: readonly Path[]): readonly Path[] {
-    if (inherited.length === 0) return own;
+    const { members } = this.#unit.structs.get(type)!;
+    if (inherited.length === 0 || own.every(([name]) => members.has(name!.toLowerCase()))) {
+      return this.#limited([...inherited, ...own], type);
+    }
     const order = new Map(allMembers(type).map(({ name }, index) => [name, index]));
     const paths = [...new Map([...inherited, ...own].map((path) => [path.join("."), path])).values()];
     return this.#limited(paths, type).sort((a, b) => order.get(a[0]!)! - order.get(b[0]!)!);

@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { MEMBER_ID_MASK } from "../../runtime/cdr/encapsulation.js";
 import { scopedName, type Member, type StructType, type Type, type UnionType } from "../../runtime/schema/model.js";
 import { describeSite } from "../diagnostics/source-file.js";
 import type { Declarator, Members, Name, TypeSpec } from "../syntax/tree.js";
@@ -7,15 +9,9 @@ import { coreOf, resolveDataType, withDimensions } from "./types.js";
 import { defined, type Context, type StructFacts } from "./unit.js";
 import { readHandling, readValueLimits } from "./value-annotations.js";
 
-/** An EMHEADER has 28 bits for it. */
-const MAX_MEMBER_ID = 0x0fff_ffff;
-
 /** XTypes 1.3, 7.3.1.2.1.1. */
 function hashedId(name: string): number {
-  // Loaded here because few files hash ids, and loading it is a tenth of a small run.
-  return (
-    process.getBuiltinModule("node:crypto").createHash("md5").update(name).digest().readUInt32LE(0) & MAX_MEMBER_ID
-  );
+  return createHash("md5").update(name).digest().readUInt32LE(0) & MEMBER_ID_MASK;
 }
 
 /** The first name of each type that a declaration uses. */
@@ -110,7 +106,7 @@ export class MemberList implements Taken {
   #nextId({ text, at }: Name, hashId: string | undefined, annotations: Annotations): number {
     const { reporter } = this.#context.unit;
     const stated = annotations.read("id", (value) =>
-      integerOf(value, "a member id", [0, MAX_MEMBER_ID], this.#context),
+      integerOf(value, "a member id", [0, MEMBER_ID_MASK], this.#context),
     );
     if (stated !== undefined && hashId !== undefined)
       annotations.refuse("a member cannot have both @id and @hashid", at);
@@ -118,7 +114,7 @@ export class MemberList implements Taken {
     const id = stated ?? (hashes ? hashedId(hashId || text) : this.lastId + 1);
     const holder = this.#taken.find(({ ids }) => ids.has(id))?.ids.get(id);
     if (holder) reporter.error("duplicate-id", `${text} has the member id ${id}, and so has ${holder}`, at);
-    if (id > MAX_MEMBER_ID) reporter.error("bad-value", `no member id is left for ${text}; give it an @id`, at);
+    if (id > MEMBER_ID_MASK) reporter.error("bad-value", `no member id is left for ${text}; give it an @id`, at);
     this.ids.set(id, text);
     return (this.lastId = id);
   }

@@ -1,7 +1,5 @@
-import { floatValue, integerValue, unescape } from "../preprocess/literals.js";
+import { floatValue, integerValue, quotationEnd, unescape } from "../preprocess/literals.js";
 import type { LiteralValue } from "./tree.js";
-
-const ITEM = /\s*(?:"([^"\\]*(?:\\[^][^"\\]*)*)"\s*|'([^'\\]*(?:\\[^][^'\\]*)*)'\s*|([^,"'\s][^,]*))(?:,|$)/y;
 
 /** An item of a list, without its quotes. */
 export interface ListItem {
@@ -12,15 +10,15 @@ export interface ListItem {
 /** Splits `(1, 2)`, `("a",)` or `[x, 'y']` into its items. */
 export function splitList(text: string): ListItem[] | undefined {
   if (!["()", "[]", "{}"].includes(text.charAt(0) + text.slice(-1))) return undefined;
-  const inside = text.slice(1, -1).trim();
   const items: ListItem[] = [];
-  for (ITEM.lastIndex = 0; ITEM.lastIndex < inside.length;) {
-    const [whole, double, single, bare] = ITEM.exec(inside) ?? [];
-    if (whole === undefined) return undefined;
-    items.push({
-      text: double ?? single ?? bare!.trimEnd(),
-      quote: bare === undefined ? whole.trimStart()[0] : undefined,
-    });
+  for (let rest = text.slice(1, -1).trim(); rest !== "";) {
+    const quote = /^["']/.exec(rest)?.[0];
+    const closing = quote ? quotationEnd(rest, 0) : 0;
+    const comma = rest.indexOf(",", closing);
+    const item = rest.slice(0, comma < 0 ? undefined : comma).trimEnd();
+    if (item === "" || (quote && item.length !== closing + 1)) return undefined;
+    items.push({ text: quote ? item.slice(1, -1) : item, quote });
+    rest = comma < 0 ? "" : rest.slice(comma + 1).trimStart();
   }
   return items;
 }

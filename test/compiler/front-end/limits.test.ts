@@ -62,8 +62,8 @@ describe("past a limit", () => {
   });
 
   it("a file is not read", () => {
-    const at = folderWith({ "big.idl": new Uint8Array(16 * 2 ** 20 + 1) });
-    expect(messages(analyze([at("big.idl")]))).toEqual([expect.stringContaining("larger than 16 MiB")]);
+    const at = folderWith({ "big.idl": new Uint8Array(8 * 2 ** 20 + 1) });
+    expect(messages(analyze([at("big.idl")]))).toEqual([expect.stringContaining("larger than 8 MiB")]);
   });
 });
 

@@ -22,7 +22,8 @@ int32 HEX=0x10
 float32 gain -1e-1 # Gain [dB]
                    # Continued.
 char\tletter 010
-byte[2] pair [1, 2]
+# Above.
+byte[2] pair [1, 2] # [m] A unit that stays.
 string<=8[<=3] names ["a,b", 'c\\'d', e]
 float64[] ratios [1, 2.5]
 string<=4[2] codes
@@ -61,9 +62,11 @@ describe("a message", () => {
     expect(shape(m["pkg::msg::Part"])).toEqual(["structure_needs_at_least_one_member: uint8"]);
   });
 
-  it("is the same with a byte order mark, CRLF and indentation", () => {
+  it("is the same with a byte order mark, CRLF, indentation and an ending in capitals", () => {
     const text = "# Doc.\nint32 a 1 # A.\nstring B=b\n";
-    expect(declared(message(`\ufeff${text.replaceAll("\n", " \r\n  ")}`))).toEqual(declared(message(text)));
+    expect(declared(message(`\ufeff${text.replaceAll("\n", " \r\n  ")}`, "pkg/msg/M.MSG"))).toEqual(
+      declared(message(text)),
+    );
   });
 
   it.each([
