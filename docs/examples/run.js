@@ -1,0 +1,45 @@
+// `npm start [-- example]`: compiles idl/plant.idl, builds an example's programs and runs them side by side.
+import { buildSync } from "esbuild";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+
+const EXAMPLES = {
+  hello: ["subscriber.ts", "publisher.ts"],
+  "late-joiner": ["main.ts"],
+  "c-peer": ["service.ts", "sensor.c"],
+};
+
+const name = process.argv[2] ?? "hello";
+if (!Object.hasOwn(EXAMPLES, name)) {
+  console.error(`The examples are: ${Object.keys(EXAMPLES).join(", ")}.`);
+  process.exit(2);
+}
+const root = path.resolve(import.meta.dirname, "../..");
+const idl = path.join(root, "idl/plant.idl");
+const out = path.join(root, ".cache/examples", name);
+const run = (file, ...args) => execFileSync(file, args, { cwd: out, stdio: "inherit" });
+
+fs.mkdirSync(out, { recursive: true });
+run(process.execPath, path.join(root, "dist/bin/ddsgen.js"), "-o", path.join(root, "generated"), idl);
+
+const commands = EXAMPLES[name].map((file) => {
+  const source = path.join(import.meta.dirname, name, file);
+  const program = path.join(out, path.parse(file).name);
+  if (file.endsWith(".c")) {
+    // Needs Debian's cyclonedds-dev, cyclonedds-tools and gcc.
+    run("idlc", "-x", "final", idl);
+    run("gcc", "-I.", source, "plant.c", "-lddsc", "-o", program);
+    return [program];
+  }
+  const outfile = `${program}.js`;
+  buildSync({ entryPoints: [source], outfile, bundle: true, platform: "node", format: "esm", external: ["ddsgen"] });
+  return [process.execPath, outfile];
+});
+
+const CYCLONEDDS_URI =
+  '<General><Interfaces><NetworkInterface address="127.0.0.1" multicast="true"/></Interfaces></General>';
+const options = { stdio: "inherit", env: { ...process.env, CYCLONEDDS_URI }, timeout: 60_000 };
+const exits = await Promise.all(commands.map(([file, ...args]) => once(spawn(file, args, options), "exit")));
+process.exitCode = exits.every(([code]) => code === 0) ? 0 : 1;

@@ -1,0 +1,43 @@
+import { execFile } from "node:child_process";
+import path from "node:path";
+import { promisify } from "node:util";
+import { expect, it } from "vitest";
+import { describePeers, test } from "../peers/harness.js";
+
+const RUN = path.resolve(import.meta.dirname, "../../docs/examples/run.js");
+
+/** The examples keep to loopback. A domain of their own keeps them from other tests there. */
+async function outputOf(example: string, domainId: number) {
+  const env = { PATH: process.env.PATH, DDSGEN_DOMAIN_ID: String(domainId) };
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, [RUN, example], { env });
+  expect(stderr).toBe("");
+  return stdout.trimEnd().split("\n");
+}
+
+it("hello prints the publisher's samples and ends", async () => {
+  expect(await outputOf("hello", 91)).toEqual([
+    "{ sensor: 1, celsius: 20.5 }",
+    "{ sensor: 2, celsius: 21 }",
+    "{ sensor: 3, celsius: 21.5 }",
+  ]);
+});
+
+it("late-joiner prints the last two readings of each sensor", async () => {
+  expect(await outputOf("late-joiner", 92)).toEqual([
+    "{ sensor: 1, celsius: 20.1 }",
+    "{ sensor: 2, celsius: 20.2 }",
+    "{ sensor: 1, celsius: 21.1 }",
+    "{ sensor: 2, celsius: 21.2 }",
+  ]);
+});
+
+describePeers(["cyclone"], "c-peer", () => {
+  test("exchanges readings and their mean", async ({ network, expect }) => {
+    const example = network.spawn("c-peer", [process.execPath, RUN, "c-peer"]);
+    expect([(await example.exited).code, example.errorLines]).toEqual([0, []]);
+    expect(example.lines).toEqual([
+      ...[20, 21.5, 23].map((celsius) => `TypeScript: sensor 7 reads ${celsius}`),
+      "C: the mean of sensor 7 is 21.5",
+    ]);
+  });
+});

@@ -1,0 +1,94 @@
+// The code and the links of the README and the manual.
+import { buildSync } from "esbuild";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import ts from "typescript";
+import { expect, it } from "vitest";
+import { CHECKOUT, createProject } from "../compiler/cli/project.js";
+
+const read = (page: string) => fs.readFileSync(path.join(CHECKOUT, page), "utf8");
+const blocksOf = (page: string, language: string) =>
+  [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, "gm"))].map(([, code]) => code);
+
+/** What the manual's fragments take for granted. */
+const GIVEN = `
+  import * as ddsgen from "ddsgen";
+  import * as plant from "./generated/plant/index.js";
+  declare global {
+    const createParticipant: typeof ddsgen.createParticipant, qosPresets: typeof ddsgen.qosPresets;
+    const Reading: typeof plant.Reading, readings: ReturnType<typeof Reading.topic>;
+    const participant: ddsgen.Participant;
+    const writer: ddsgen.Writer<plant.Reading, { sensor: number }>, reader: ddsgen.Reader<plant.Reading, { sensor: number }>;
+  }`;
+
+function readmeProject(files: Record<string, string> = {}) {
+  const project = createProject({
+    "plant.idl": blocksOf("README.md", "idl")[0],
+    "main.ts": blocksOf("README.md", "ts")[0],
+    ...files,
+  });
+  expect(project.run("plant.idl")).toMatchObject({ status: 0, stderr: "" });
+  return project;
+}
+
+it("the README's program prints what it says", () => {
+  const { at } = readmeProject();
+  fs.mkdirSync(at("node_modules"));
+  fs.symlinkSync(CHECKOUT, at("node_modules/ddsgen"));
+  buildSync({
+    entryPoints: [at("main.ts")],
+    outfile: at("main.js"),
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    external: ["ddsgen"],
+  });
+  const env = { DDSGEN_INTERFACES: "lo" };
+  expect(execFileSync(process.execPath, [at("main.js")], { env, encoding: "utf8" })).toBe("21.5\n");
+});
+
+it("the README's program and the fragments about the runtime pass the type checker", () => {
+  const fragments = ["runtime", "qos", "delivery"].flatMap((page) =>
+    blocksOf(`docs/${page}.md`, "ts").map((code, index) => [`${page}-${index}.ts`, `${code}\nexport {};`]),
+  );
+  const { at } = readmeProject({ "given.ts": GIVEN, ...Object.fromEntries(fragments) });
+  const { config } = ts.readConfigFile(path.join(CHECKOUT, "tsconfig.json"), ts.sys.readFile);
+  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, CHECKOUT);
+  const files = ["main.ts", "given.ts", ...fragments.map(([name]) => name)].map(at);
+  const program = ts.createProgram(files, {
+    ...options,
+    rootDir: "/",
+    typeRoots: [path.join(CHECKOUT, "node_modules/@types")],
+  });
+  const errors = files.flatMap((file) => ts.getPreEmitDiagnostics(program, program.getSourceFile(file)));
+  expect(fragments.length).toBeGreaterThan(10);
+  expect(
+    errors.map(({ file, messageText }) => `${file?.fileName}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`),
+  ).toEqual([]);
+});
+
+it("every link leads to a file, and to a heading in it", () => {
+  const pages = ["README.md", ...fs.readdirSync(path.join(CHECKOUT, "docs")).map((name) => `docs/${name}`)];
+  const anchorsOf = (page: string) =>
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = pages
+    .filter((page) => page.endsWith(".md"))
+    .flatMap((page) =>
+      [
+        ...read(page)
+          .replace(/`[^`\n]*`/g, "")
+          .matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g),
+      ].flatMap(([link, file, anchor]) => {
+        const target = file ? path.join(path.dirname(page), file) : page;
+        const isThere = fs.existsSync(path.join(CHECKOUT, target)) && (!anchor || anchorsOf(target).includes(anchor));
+        return isThere ? [] : `${page}: ${link}`;
+      }),
+    );
+  expect(broken).toEqual([]);
+});
