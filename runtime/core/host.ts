@@ -1,5 +1,11 @@
 import type { Locator } from "./locator.js";
 
+/** Where a datagram goes. */
+export interface Target extends Locator {
+  /** For a multicast group: the address of the one interface to send from. Default: all in use. */
+  readonly via?: string;
+}
+
 /** What a participant listens on and announces. */
 export interface Network {
   /** The number that sets its unicast ports apart from those of others on this host. */
@@ -12,8 +18,8 @@ export interface Network {
   readonly metatrafficMulticast: readonly Locator[];
   /** Where it takes user data. */
   readonly defaultUnicast: readonly Locator[];
-  /** Where SPDP announcements go: the multicast group, and the ports of the unicast peers. */
-  readonly announceTo: readonly Locator[];
+  /** Where SPDP announcements go: the multicast group on each interface, and the ports of the unicast peers. */
+  readonly announceTo: readonly Target[];
   /** What the kernel really granted for the user-data socket. */
   readonly receiveBufferBytes: number;
 }
@@ -24,6 +30,8 @@ export interface Route {
   readonly maxDatagramBytes: number;
   /** "host" is one of this machine's own addresses, "link" is on the subnet of an interface in use. */
   readonly distance: "host" | "link" | "routed";
+  /** With several interfaces in use: the address of the one on whose link it is. */
+  readonly via?: string;
 }
 
 /** What the host calls. It never calls one while another is running. */
@@ -44,9 +52,9 @@ export interface Host {
   randomBytes(count: number): Uint8Array;
   listen(listener: HostListener): void;
   /** Undefined where nothing may or can be sent. */
-  route(locator: Locator): Route | undefined;
+  route(to: Target): Route | undefined;
   /** Sends `head`, then `tail`, as one datagram. Both may be overwritten once it returns. Never throws. */
-  send(to: Locator, head: Uint8Array, tail?: Uint8Array): void;
+  send(to: Target, head: Uint8Array, tail?: Uint8Array): void;
   /** Starts to listen on the user-data multicast group and returns it; undefined without multicast. */
   joinUserMulticast(): Locator | undefined;
   /** Replaces the one pending wake-up. */
@@ -56,7 +64,7 @@ export interface Host {
   /** Runs `task` after the sockets have been polled. */
   afterPoll(task: () => void): void;
   /** Sets the announcement that is repeated every `periodMs` while the event loop is blocked. */
-  keepAlive(datagram: Uint8Array, to: readonly Locator[], periodMs: number): void;
+  keepAlive(datagramFor: (to: Target) => Uint8Array, to: readonly Target[], periodMs: number): void;
   warn(code: string, message: string): void;
   /** Lets queued datagrams out, then frees everything that would keep the process alive. */
   close(): Promise<void>;

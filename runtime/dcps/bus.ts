@@ -32,7 +32,7 @@ export function startBus(host: Host, identity: Identity, notifier: Notifier<Part
     transport,
     data,
     loopback,
-    keepAlive: (datagram, to, periodMs) => host.keepAlive(datagram, to, periodMs),
+    keepAlive: (datagramFor, to, periodMs) => host.keepAlive(datagramFor, to, periodMs),
     participants: {
       found: (peer) => notifier.post("participantDiscovered", describeParticipant(peer)),
       changed: (peer) => notifier.post("participantChanged", describeParticipant(peer)),

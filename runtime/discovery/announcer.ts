@@ -1,7 +1,7 @@
 import { fromHex } from "../core/bytes.js";
 import { guidOf } from "../core/guid.js";
+import type { Host, Target } from "../core/host.js";
 import { PARTICIPANT_SETTLE_MS } from "../core/limits.js";
-import type { Locator } from "../core/locator.js";
 import type { Timer } from "../core/scheduler.js";
 import { setTimestamp } from "../core/time.js";
 import type { Context } from "../rtps/context.js";
@@ -22,7 +22,7 @@ const MAX_PERIOD_MS = 8000;
 const ANSWER_PAUSES_MS = [50, 150, 400];
 
 /** Repeats the announcement while the event loop is blocked. */
-export type KeepAlive = (datagram: Uint8Array, to: readonly Locator[], periodMs: number) => void;
+export type KeepAlive = Host["keepAlive"];
 
 /** The sending half of SPDP: tells the domain, and each newcomer, that we are here. */
 export class Announcer {
@@ -36,8 +36,10 @@ export class Announcer {
   /** Each peer, with the timer that repeats our answer to it. */
   readonly #peers = new Map<ParticipantProxy, Timer>();
   #data: ParticipantData;
-  #sequenceNumber = 0;
-  #datagram: Uint8Array;
+  #sequenceNumber = 1;
+  /** What we announce now, by the address of the interface that it is meant for. */
+  readonly #datagrams = new Map<string | undefined, Uint8Array>();
+  #hasDeparted = false;
   #round = 0;
 
   constructor(context: Context, transport: Transport, keepAlive: KeepAlive, data: ParticipantData) {
@@ -45,7 +47,6 @@ export class Announcer {
     this.#transport = transport;
     this.#keepAlive = keepAlive;
     this.#data = data;
-    this.#datagram = this.#frame(encodeParticipantData(data));
     this.#timer = context.scheduler.timer(() => this.#announce());
     this.#keepAliveTimer = context.scheduler.timer(() => this.#updateKeepAlive());
     this.#announce();
@@ -57,8 +58,7 @@ export class Announcer {
 
   update(data: ParticipantData): void {
     this.#data = data;
-    this.#datagram = this.#frame(encodeParticipantData(data));
-    this.#broadcast(this.#datagram, true);
+    this.#announceChange();
     this.#updateKeepAlive();
   }
 
@@ -69,7 +69,7 @@ export class Announcer {
       else answer();
     });
     const answer = (): void => {
-      this.#sendTo(peer, this.#datagram);
+      this.#sendTo(peer);
       timer.after(ANSWER_PAUSES_MS[answers++] ?? Infinity);
     };
     this.#peers.set(peer, timer);
@@ -83,10 +83,16 @@ export class Announcer {
   }
 
   depart(): void {
-    const guid = guidOf(this.#data.prefix, ENTITYID_PARTICIPANT);
     this.#context.outbox.flush();
-    this.#broadcast(this.#frame(encodeGuidKey("participant", guid), fromHex(guid)), true);
+    this.#hasDeparted = true;
+    this.#announceChange();
     this.#timer.cancel();
+  }
+
+  #announceChange(): void {
+    this.#sequenceNumber++;
+    this.#datagrams.clear();
+    this.#broadcast(true);
   }
 
   #announce(): void {
@@ -97,18 +103,18 @@ export class Announcer {
       Math.min(FIRST_PAUSES_MS[round] ?? (isAwaitingAnswers ? LAST_ANSWERS_MS : Infinity), this.#periodMs),
     );
     this.isSettled = round > FIRST_PAUSES_MS.length;
-    this.#broadcast(this.#datagram, false);
+    this.#broadcast(false);
     this.#updateKeepAlive();
   }
 
-  #broadcast(datagram: Uint8Array, isToEachPeer: boolean): void {
-    for (const locator of this.#transport.network.announceTo) this.#transport.send(locator, datagram);
-    for (const peer of this.#peers.keys()) if (isToEachPeer || needsUnicast(peer)) this.#sendTo(peer, datagram);
+  #broadcast(isToEachPeer: boolean): void {
+    for (const to of this.#transport.network.announceTo) this.#transport.send(to, this.#datagramFor(to));
+    for (const peer of this.#peers.keys()) if (isToEachPeer || needsUnicast(peer)) this.#sendTo(peer);
   }
 
   /** Alone in its datagram: peers take an announcement in the background, and would drop what came with it. */
-  #sendTo(peer: ParticipantProxy, datagram: Uint8Array): void {
-    peer.metatraffic?.link.transmit(datagram, undefined);
+  #sendTo({ metatraffic }: ParticipantProxy): void {
+    metatraffic?.link.transmit(this.#datagramFor(metatraffic.link.locator), undefined);
   }
 
   #updateKeepAlive(): void {
@@ -117,18 +123,27 @@ export class Announcer {
       ...this.#transport.network.announceTo,
       ...unicast.flatMap((peer) => peer.metatraffic?.link.locator ?? []),
     ];
-    this.#keepAlive(this.#datagram, to, this.#periodMs);
+    this.#keepAlive((target) => this.#datagramFor(target), to, this.#periodMs);
   }
 
-  /** With `keyHash`, a departure. Fast DDS ignores one without it, or with the announcement's number. */
-  #frame(bytes: Uint8Array, keyHash?: Uint8Array): Uint8Array {
+  #datagramFor(to: Target): Uint8Array {
+    const via = this.#transport.route(to)?.via;
+    if (!this.#datagrams.has(via)) this.#datagrams.set(via, this.#frame(via));
+    return this.#datagrams.get(via)!;
+  }
+
+  #frame(via: string | undefined): Uint8Array {
+    const guid = guidOf(this.#data.prefix, ENTITYID_PARTICIPANT);
+    const bytes = this.#hasDeparted ? encodeGuidKey("participant", guid) : encodeParticipantData(this.#data, via);
+    // Fast DDS ignores a departure without the hash, or with the announcement's number.
+    const keyHash = this.#hasDeparted ? fromHex(guid) : undefined;
     const { nowMs, wallClockOffsetMs } = this.#context.scheduler;
     const stamp = { seconds: 0, nanoseconds: 0 };
     setTimestamp(stamp, nowMs + wallClockOffsetMs);
     const builder = new MessageBuilder(this.#data.prefix);
     builder.data(SPDP.readerId, SPDP.writerId, {
       ...stamp,
-      sequenceNumber: ++this.#sequenceNumber,
+      sequenceNumber: this.#sequenceNumber,
       statusInfo: keyHash ? STATUS_DISPOSED | STATUS_UNREGISTERED : 0,
       keyHash,
       bytes,

@@ -150,7 +150,7 @@ export class Discovery {
     const isRequested = data.multicast.length > 0;
     const usesDefaults = !isRequested && data.unicast.length === 0;
     const locators = usesDefaults ? participant.data.defaultMulticast : data.multicast;
-    if (!participant.isHeardByMulticast) return undefined;
+    if (participant.isOwn) return undefined;
     const destination = locators.map((locator) => this.#group(locator)).find((group) => group !== undefined);
     return destination && { destination, isRequested };
   }
@@ -169,6 +169,7 @@ export class Discovery {
   #announce(endpoint: EndpointProxy): number {
     const { kind, data } = endpoint;
     return this.#sedp.announce(kind, data.guid, (peer) => {
+      if (data.multicast.length > 0 && !peer.traits.isDdsgen) return { ...data, ...this.#locatorsFor(peer, data) };
       const [usual, fallback] = data.qos.representation;
       if (kind === "reader" || !fallback || peer.traits.isDdsgen) return data;
       // Other vendors match on the first representation alone, so each is told the one that its readers take.
@@ -193,6 +194,18 @@ export class Discovery {
     this.#heldQos.forget(endpoint, peer);
     this.#sedp.withdrawFrom(peer, endpoint.kind, endpoint.data.guid);
     this.#announced.set(endpoint, this.#announce(endpoint));
+  }
+
+  /** What another vendor's participant is told of a reader that asks for multicast. */
+  #locatorsFor(peer: ParticipantProxy, data: EndpointData): Pick<EndpointData, "unicast" | "multicast"> {
+    if (peer.traits.isFastDds) {
+      // A Fast DDS 2.9 writer that picks the group prepares no other address, and aborts when it first sends to one.
+      // It has already sent to our discovery port, but we know at which address only if we have just one.
+      const unicast = this.own.data.metatrafficUnicast;
+      return unicast.length === 1 ? { unicast, multicast: data.multicast } : { unicast: [], multicast: [] };
+    }
+    const via = peer.metatraffic && this.#setup.transport.route(peer.metatraffic.link.locator)?.via;
+    return { unicast: data.unicast.filter(({ address }) => address === (via ?? address)), multicast: data.multicast };
   }
 
   #serveLiveliness({ kind, data }: EndpointProxy): void {

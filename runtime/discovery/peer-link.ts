@@ -1,4 +1,4 @@
-import type { Network, Route } from "../core/host.js";
+import type { Network, Route, Target } from "../core/host.js";
 import { UNCONFIRMED_PEER_FACTOR } from "../core/limits.js";
 import type { Locator } from "../core/locator.js";
 import type { Link } from "../rtps/outbox.js";
@@ -7,8 +7,8 @@ import type { RemoteParticipant } from "../rtps/remote-participant.js";
 /** The part of the host that discovery uses. */
 export interface Transport {
   readonly network: Network;
-  route(locator: Locator): Route | undefined;
-  send(to: Locator, head: Uint8Array, tail?: Uint8Array): void;
+  route(to: Target): Route | undefined;
+  send(to: Target, head: Uint8Array, tail?: Uint8Array): void;
 }
 
 export function isMulticast({ address }: Locator): boolean {
@@ -24,15 +24,16 @@ export class PeerLink implements Link {
   readonly #candidates: readonly Locator[];
   #seenAtMs: number;
 
-  /** Undefined if none of the locators can be reached. */
+  /** Undefined if none of the locators can be reached. Only with `isGroup` may they be multicast addresses. */
   static choose(
     transport: Transport,
     peer: RemoteParticipant,
     locators: readonly Locator[],
     origin: { readonly sourceAddress: string; readonly isOnThisHost: boolean },
+    isGroup: boolean,
   ): PeerLink | undefined {
     const rank = (locator: Locator): number => {
-      const distance = isMulticast(locator) ? undefined : transport.route(locator)?.distance;
+      const distance = isMulticast(locator) === isGroup ? transport.route(locator)?.distance : undefined;
       // Another host's loopback or container bridge can have the same address as ours.
       if (!distance || (distance === "host" && !origin.isOnThisHost)) return Infinity;
       return locator.address === origin.sourceAddress ? 0 : ["host", "link", "routed"].indexOf(distance) + 1;

@@ -31,8 +31,6 @@ export class ParticipantProxy extends RemoteParticipant {
   assertedAtMs = -Infinity;
   /** Each is called once, when it next does. */
   readonly awaitingAssertion = new Set<() => void>();
-  /** Multicast has come from it, so ours probably reaches it too. */
-  isHeardByMulticast = false;
   readonly #transport: Transport;
   readonly #outbox: Outbox;
   readonly #paths = new Map<string, NetworkPath>();
@@ -61,12 +59,12 @@ export class ParticipantProxy extends RemoteParticipant {
   }
 
   /** Undefined if none of the locators can be reached. */
-  pathTo(locators: readonly Locator[]): Path | undefined {
-    return this.#loopback ?? this.#networkPathTo(locators);
+  pathTo(locators: readonly Locator[], isGroup = false): Path | undefined {
+    return this.#loopback ?? this.#networkPathTo(locators, isGroup);
   }
 
-  #networkPathTo(locators: readonly Locator[]): NetworkPath | undefined {
-    const link = PeerLink.choose(this.#transport, this, locators, this);
+  #networkPathTo(locators: readonly Locator[], isGroup = false): NetworkPath | undefined {
+    const link = PeerLink.choose(this.#transport, this, locators, this, isGroup);
     if (!link) return undefined;
     const socket = formatLocator(link.locator);
     const path = this.#paths.get(socket) ?? { link, socket, destination: new Destination(this.#outbox, link) };
@@ -97,7 +95,7 @@ export interface EndpointProxy {
 
 /** The way to an endpoint, which is its participant's unless it names its own. */
 export function pathToEndpoint({ participant, data }: EndpointProxy): Path | undefined {
-  return (
-    participant.pathTo(data.unicast) ?? participant.pathTo(participant.data.defaultUnicast) ?? participant.metatraffic
-  );
+  // A Fast DDS endpoint that names only a group listens nowhere else, so even what is meant for it alone goes there.
+  const own = data.unicast.length > 0 ? participant.pathTo(data.unicast) : participant.pathTo(data.multicast, true);
+  return own ?? participant.pathTo(participant.data.defaultUnicast) ?? participant.metatraffic;
 }

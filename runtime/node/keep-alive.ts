@@ -3,7 +3,7 @@ import type { Locator } from "../core/locator.js";
 import type { Exit } from "./routing-table.js";
 import type { Warn } from "./udp-socket.js";
 
-export type KeepAliveTarget = Exit & Locator;
+export type KeepAliveTarget = Exit & Locator & { readonly datagram: Uint8Array };
 
 /** How often in each period the main thread shows that it runs, and the worker looks. */
 const TICKS_PER_PERIOD = 4;
@@ -14,10 +14,10 @@ const { parentPort } = process.getBuiltinModule("node:worker_threads");
 const timers = new Map();
 const ignore = () => {};
 
-function send(datagram, targets) {
+function send(targets) {
   const dgram = process.getBuiltinModule("node:dgram");
   const sockets = new Map();
-  for (const { bindAddress, multicastInterface, address, port } of targets) {
+  for (const { bindAddress, multicastInterface, address, port, datagram } of targets) {
     const key = multicastInterface ?? bindAddress;
     try {
       if (!sockets.has(key)) {
@@ -34,15 +34,15 @@ function send(datagram, targets) {
   }
 }
 
-parentPort.on("message", ({ id, pulse, datagram, targets, tickMs, maxBlockedMs }) => {
+parentPort.on("message", ({ id, pulse, targets, tickMs, maxBlockedMs }) => {
   clearInterval(timers.get(id));
   timers.delete(id);
-  if (!datagram) return;
+  if (!targets) return;
   let blockedTicks = 0;
   timers.set(id, setInterval(() => {
     const blockedMs = Number(process.hrtime.bigint() - Atomics.load(pulse, 0)) / 1e6;
     if (blockedMs < 2 * tickMs) blockedTicks = 0;
-    else if (blockedMs <= maxBlockedMs && blockedTicks++ % ${TICKS_PER_PERIOD} === 0) send(datagram, targets);
+    else if (blockedMs <= maxBlockedMs && blockedTicks++ % ${TICKS_PER_PERIOD} === 0) send(targets);
   }, tickMs));
 });
 `;
@@ -64,7 +64,7 @@ export class KeepAlive {
     this.#warn = warn;
   }
 
-  set(datagram: Uint8Array, targets: readonly KeepAliveTarget[], periodMs: number): void {
+  set(targets: readonly KeepAliveTarget[], periodMs: number): void {
     if (this.#maxBlockedMs === 0) return;
     clearInterval(this.#timer);
     users.set(this.#id, this.#warn);
@@ -79,8 +79,7 @@ export class KeepAlive {
     beat();
     this.#timer = setInterval(beat, tickMs).unref();
     const maxBlockedMs = this.#maxBlockedMs;
-    // A view would take its whole buffer along.
-    worker.postMessage({ id: this.#id, pulse, datagram: new Uint8Array(datagram), targets, tickMs, maxBlockedMs });
+    worker.postMessage({ id: this.#id, pulse, targets, tickMs, maxBlockedMs });
   }
 
   stop(): void {

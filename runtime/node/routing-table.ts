@@ -1,5 +1,4 @@
-import type { Route } from "../core/host.js";
-import type { Locator } from "../core/locator.js";
+import type { Route, Target } from "../core/host.js";
 import { MAX_PORT, MIN_PORT } from "./domain-ports.js";
 import { firstOfEachName, LOOPBACK_ADDRESS, type NetworkInterface } from "./interfaces.js";
 import { MAX_DATAGRAM_BYTES } from "./network-options.js";
@@ -54,8 +53,17 @@ export class RoutingTable {
     }));
   }
 
-  pathTo({ address, port }: Locator): Path | undefined {
-    return port >= MIN_PORT && port <= MAX_PORT ? this.#pathToAddress(address) : undefined;
+  pathTo({ address, port, via }: Target): Path | undefined {
+    const path = port >= MIN_PORT && port <= MAX_PORT ? this.#pathToAddress(address) : undefined;
+    if (!path || via === undefined) return path;
+    const exits = path.exits.filter(({ multicastInterface }) => multicastInterface === via);
+    return { ...path, route: { ...path.route, via }, exits };
+  }
+
+  /** A group once for each interface where there are several, so that each link can be told something else. */
+  targetsOf(locator: Target): Target[] {
+    const exits = this.pathTo(locator)?.exits ?? [];
+    return exits.length > 1 ? exits.map((exit) => ({ ...locator, via: exit.multicastInterface! })) : [locator];
   }
 
   /** Linux hands a socket its group's datagrams from every interface that any program joined on. */
@@ -91,7 +99,10 @@ export class RoutingTable {
     }
     if (this.confined) return null;
     const links = selected.filter((subnet) => isOn(subnet, value));
-    if (links.length > 0) return this.#path(address, "link", links, [this.#linkExit]);
+    if (links.length > 0) {
+      const path = this.#path(address, "link", links, [this.#linkExit]);
+      return selected.length > 1 ? { ...path, route: { ...path.route, via: links[0]!.address } } : path;
+    }
     const others = present.filter((subnet) => isOn(subnet, value));
     if (named && others.some(({ name }) => !selected.some((own) => own.name === name))) return null;
     return this.#path(address, "routed", others.length > 0 ? others : selected, [this.#linkExit]);

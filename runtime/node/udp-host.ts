@@ -1,6 +1,6 @@
 import { randomFillSync } from "node:crypto";
 import { performance } from "node:perf_hooks";
-import type { Host, HostListener, Network, Route } from "../core/host.js";
+import type { Host, HostListener, Network, Route, Target } from "../core/host.js";
 import { formatLocator, type Locator } from "../core/locator.js";
 import { Alarm } from "./alarm.js";
 import { type DomainPorts, domainPorts } from "./domain-ports.js";
@@ -92,11 +92,11 @@ class UdpHost implements Host {
     this.#receivers.listener = listener;
   }
 
-  route(locator: Locator): Route | undefined {
-    return this.#routes.pathTo(locator)?.route;
+  route(to: Target): Route | undefined {
+    return this.#routes.pathTo(to)?.route;
   }
 
-  send(to: Locator, head: Uint8Array, tail?: Uint8Array): void {
+  send(to: Target, head: Uint8Array, tail?: Uint8Array): void {
     const path = this.#routes.pathTo(to);
     if (!path || this.#closed) return;
     for (const exit of path.exits) {
@@ -121,13 +121,15 @@ class UdpHost implements Host {
     setImmediate(task);
   }
 
-  keepAlive(datagram: Uint8Array, to: readonly Locator[], periodMs: number): void {
+  keepAlive(datagramFor: (to: Target) => Uint8Array, to: readonly Target[], periodMs: number): void {
     if (this.#closed) return;
     const targets = to.flatMap((locator) => {
       const path = this.#routes.pathTo(locator);
-      return path?.exits.map((exit) => ({ ...exit, address: path.address, port: locator.port })) ?? [];
+      // A view would take its whole buffer along to the worker.
+      const datagram = new Uint8Array(datagramFor(locator));
+      return path?.exits.map((exit) => ({ ...exit, address: path.address, port: locator.port, datagram })) ?? [];
     });
-    this.#keepAlive.set(datagram, targets, periodMs);
+    this.#keepAlive.set(targets, periodMs);
   }
 
   close(): Promise<void> {
@@ -147,6 +149,7 @@ class UdpHost implements Host {
     const others = [...(group ? [group] : localLocators(ports)), ...peers].filter(
       (locator) => locator.port !== bound.metatrafficPort || this.route(locator)?.distance !== "host",
     );
+    const distinct = new Map(others.map((locator) => [formatLocator(locator), locator]));
     const at = (port: number): Locator[] => interfaces.map(({ address }) => ({ address, port }));
     return {
       participantIndex: bound.participantIndex,
@@ -154,7 +157,7 @@ class UdpHost implements Host {
       metatrafficUnicast: at(bound.metatrafficPort),
       metatrafficMulticast: group ? [group] : [],
       defaultUnicast: at(bound.userPort),
-      announceTo: [...new Map(others.map((locator) => [formatLocator(locator), locator])).values()],
+      announceTo: [...distinct.values()].flatMap((locator) => this.#routes.targetsOf(locator)),
       receiveBufferBytes: bound.receiveBufferBytes,
     };
   }

@@ -239,7 +239,6 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
     const first = keepsOldestInView ? history.first : Math.max(history.first, this.acknowledged + 1);
     // Naming only what was sent keeps the reader from asking for the rest.
     const last = this.hasAnswered ? Math.max(this.cursor, first) - 1 : history.last;
-    if (this.#needsGreeting && !traits.isDdsgen) this.#pointToStart(first);
     // Fast DDS takes a HEARTBEAT for an assertion of liveliness only if it is final too.
     this.#sendHeartbeat(first, last, liveliness || !this.#awaitsAnswer, liveliness);
     if (liveliness) return;
@@ -250,16 +249,24 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
     if (this.#awaitsAnswer) this.#timer.after(this.probeDelayMs);
   }
 
-  /** A volatile Cyclone DDS reader gives up everything that the first HEARTBEAT it hears names. */
-  #pointToStart(first: number): void {
+  /** The first change that a volatile reader of the stream still lacks, or `Infinity` if there is no such reader. */
+  #volatileStart(): number {
     let start = Infinity;
     for (const other of this.#stream) if (!other.match.wantsHistory) start = Math.min(start, other.acknowledged + 1);
-    if (start !== Infinity) this.#sendHeartbeat(Math.min(first, start), start - 1, true, false);
+    return start;
   }
 
   #sendHeartbeat(first: number, last: number, final: boolean, liveliness: boolean): void {
     const { readerId, writerId } = this.channel;
-    const count = this.writer.nextHeartbeatCount();
-    this.channel.control(this.#heartbeatVia).heartbeat({ readerId, writerId, first, last, count, final, liveliness });
+    const { isDdsgen, readersShareStream } = this.match.peer.traits;
+    const builder = this.channel.control(this.#heartbeatVia);
+    // A volatile Cyclone DDS reader gives up everything that the first HEARTBEAT it hears names, and any may be the
+    // first, since it forgets us when our lease ends. So one that names nothing new goes before, in the same datagram.
+    const start = readersShareStream || (this.#needsGreeting && !isDdsgen) ? this.#volatileStart() : Infinity;
+    if (start <= last) {
+      const [range, count] = [{ first: Math.min(first, start), last: start - 1 }, this.writer.nextHeartbeatCount()];
+      builder.heartbeat({ readerId, writerId, ...range, count, final: true, liveliness: false });
+    }
+    builder.heartbeat({ readerId, writerId, first, last, count: this.writer.nextHeartbeatCount(), final, liveliness });
   }
 }

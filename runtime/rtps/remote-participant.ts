@@ -55,6 +55,8 @@ export class RemoteParticipant {
   isConfirmed = false;
   /** What it sent before that. */
   unconfirmedBytes = 0;
+  /** Multicast has come from it, so ours probably reaches it too. One that answered our start shows it only later. */
+  isHeardByMulticast = false;
 
   constructor(prefix: GuidPrefix, traits: VendorTraits, receiveBufferBytes: number | undefined) {
     this.prefix = prefix;

@@ -150,7 +150,7 @@ export class RtpsWriter implements ProxyOwner {
 
   #multicast(change: CacheChange): void {
     for (const { channel, members } of this.#groups) {
-      const ready = members.filter((proxy) => proxy.isReadyFor(change));
+      const ready = members.filter((proxy) => proxy.match.peer.isHeardByMulticast && proxy.isReadyFor(change));
       if (ready.length === 0 || !this.#hooks.mayMulticast?.()) continue;
       // Repairs go by unicast, so both ways must cut the sample alike.
       const isCutAlike = ({ channel: own }: ReaderProxy): boolean => own.fragmentBytes === channel.fragmentBytes;

@@ -14,7 +14,7 @@ export interface OutgoingData extends Payload, Timestamp {
 
 export const MAX_DATAGRAM_BYTES = 65_500;
 export const INFO_DST_BYTES = 16;
-/** Room enough for any submessage without a payload. */
+/** Room enough for any submessage without a payload, or for two HEARTBEATs. */
 export const CONTROL_BYTES = 64;
 
 /** What INFO_TS and DATA add to a payload. DATA_FRAG adds `FRAGMENT_HEADER_BYTES` more. */

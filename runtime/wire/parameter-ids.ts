@@ -46,4 +46,7 @@ export const PID = {
   CYCLONE_WRITER_DATA_LIFECYCLE: 0x8003,
   CYCLONE_VERSION_INFO: 0x8007,
   CYCLONE_RECEIVE_BUFFER_SIZE: 0x8019,
+  // Our own: the addresses on other links than the one that the announcement is sent on.
+  OTHER_DEFAULT_UNICAST_LOCATOR: 0x8131,
+  OTHER_METATRAFFIC_UNICAST_LOCATOR: 0x8132,
 } as const;

@@ -53,13 +53,15 @@ export class ParameterList {
     return value;
   }
 
-  /** The distinct UDPv4 locators under this id, up to {@link MAX_LOCATORS}. */
-  locators(id: number): Locator[] {
+  /** The distinct UDPv4 locators under these ids, up to {@link MAX_LOCATORS}. */
+  locators(...ids: number[]): Locator[] {
     const distinct = new Map<string, Locator>();
-    for (const bytes of this.#values.get(id) ?? []) {
-      const locator = new ValueReader(id, bytes, this.#littleEndian).locator();
-      if (locator !== undefined) distinct.set(formatLocator(locator), locator);
-      if (distinct.size === MAX_LOCATORS) break;
+    for (const id of ids) {
+      for (const bytes of this.#values.get(id) ?? []) {
+        if (distinct.size === MAX_LOCATORS) break;
+        const locator = new ValueReader(id, bytes, this.#littleEndian).locator();
+        if (locator !== undefined) distinct.set(formatLocator(locator), locator);
+      }
     }
     return [...distinct.values()];
   }

@@ -36,9 +36,18 @@ export const MAX_NAME_BYTES = 251;
 
 const DEFAULT_LEASE_MS = 100_000;
 
-/** The whole payload. A name longer than {@link MAX_NAME_BYTES} is cut. */
-export function encodeParticipantData(data: ParticipantData): Uint8Array {
+/**
+ * The whole payload. A name longer than {@link MAX_NAME_BYTES} is cut. With `via`, only our own kind can read the
+ * other unicast addresses: Cyclone DDS sends to any one that it is given, whether or not it can reach it.
+ */
+export function encodeParticipantData(data: ParticipantData, via?: string): Uint8Array {
   const list = new ParameterListWriter();
+  const addUnicast = (id: number, otherId: number, locators: readonly Locator[]): void => {
+    const near = locators.filter(({ address }) => address === (via ?? address));
+    const far = locators.filter((locator) => !near.includes(locator));
+    list.addLocators(id, near);
+    list.addLocators(otherId, far);
+  };
   list.add(PID.PROTOCOL_VERSION).octetPair(data.protocolVersion);
   list.add(PID.VENDOR_ID).octetPair(data.vendorId);
   list.add(PID.PARTICIPANT_GUID).guid(guidOf(data.prefix, ENTITYID_PARTICIPANT));
@@ -47,9 +56,9 @@ export function encodeParticipantData(data: ParticipantData): Uint8Array {
   if (data.domainId !== undefined) list.add(PID.DOMAIN_ID).int32(data.domainId);
   // The tag must be understood, so an empty one would shut out older peers for nothing.
   if (data.domainTag !== "") list.add(PID.DOMAIN_TAG).string(data.domainTag);
-  list.addLocators(PID.METATRAFFIC_UNICAST_LOCATOR, data.metatrafficUnicast);
+  addUnicast(PID.METATRAFFIC_UNICAST_LOCATOR, PID.OTHER_METATRAFFIC_UNICAST_LOCATOR, data.metatrafficUnicast);
   list.addLocators(PID.METATRAFFIC_MULTICAST_LOCATOR, data.metatrafficMulticast);
-  list.addLocators(PID.DEFAULT_UNICAST_LOCATOR, data.defaultUnicast);
+  addUnicast(PID.DEFAULT_UNICAST_LOCATOR, PID.OTHER_DEFAULT_UNICAST_LOCATOR, data.defaultUnicast);
   list.addLocators(PID.DEFAULT_MULTICAST_LOCATOR, data.defaultMulticast);
   if (data.name !== undefined) {
     const { read } = new TextEncoder().encodeInto(data.name, new Uint8Array(MAX_NAME_BYTES));
@@ -78,6 +87,8 @@ export function decodeParticipantData(
   const vendorId = list.find(PID.VENDOR_ID)?.octetPair() ?? header.vendorId;
   const announcesBuffer = vendorId === VENDOR_CYCLONE || vendorId === VENDOR_DDSGEN;
   const properties = list.find(PID.PROPERTY_LIST);
+  const unicast = (id: number, otherId: number): Locator[] =>
+    vendorId === VENDOR_DDSGEN ? list.locators(id, otherId) : list.locators(id);
   return {
     prefix: prefixOf(list.require(PID.PARTICIPANT_GUID, "the participant's GUID").guid()),
     vendorId,
@@ -87,9 +98,9 @@ export function decodeParticipantData(
     domainTag: list.find(PID.DOMAIN_TAG)?.string() ?? "",
     builtinEndpoints: list.require(PID.BUILTIN_ENDPOINT_SET, "the set of built-in endpoints").uint32(),
     leaseDurationMs: list.find(PID.PARTICIPANT_LEASE_DURATION)?.durationMs() ?? DEFAULT_LEASE_MS,
-    metatrafficUnicast: list.locators(PID.METATRAFFIC_UNICAST_LOCATOR),
+    metatrafficUnicast: unicast(PID.METATRAFFIC_UNICAST_LOCATOR, PID.OTHER_METATRAFFIC_UNICAST_LOCATOR),
     metatrafficMulticast: list.locators(PID.METATRAFFIC_MULTICAST_LOCATOR),
-    defaultUnicast: list.locators(PID.DEFAULT_UNICAST_LOCATOR),
+    defaultUnicast: unicast(PID.DEFAULT_UNICAST_LOCATOR, PID.OTHER_DEFAULT_UNICAST_LOCATOR),
     defaultMulticast: list.locators(PID.DEFAULT_MULTICAST_LOCATOR),
     name: list.find(PID.ENTITY_NAME)?.string(),
     userData: list.find(PID.USER_DATA)?.octetSequence() ?? new Uint8Array(),

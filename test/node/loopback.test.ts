@@ -149,7 +149,7 @@ describe("the keep-alive thread", () => {
   /** Blocks the event loop in steps until an announcement waits in the socket. */
   const repeatWhileBlocked = `
     const host = await open(${OPTIONS});
-    host.keepAlive(Uint8Array.of(0, 7, 0).subarray(1, 2), host.network.announceTo, 40);
+    host.keepAlive(() => Uint8Array.of(0, 7, 0).subarray(1, 2), host.network.announceTo, 40);
     while (host.heard.length === 0 && warnings.length === 0) {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
       await sleep(5);
@@ -175,7 +175,7 @@ describe("the keep-alive thread", () => {
 
   it("gives up after maxBlockedMs, and is off with 0", async () => {
     const [brief, off] = [await openLoopbackHost({ maxBlockedMs: 100 }), await openLoopbackHost({ maxBlockedMs: 0 })];
-    for (const { host } of [brief, off]) host.keepAlive(Uint8Array.of(1), host.network.defaultUnicast, 40);
+    for (const { host } of [brief, off]) host.keepAlive(() => Uint8Array.of(1), host.network.defaultUnicast, 40);
     blockFor(1000);
     off.host.wakeAt(0);
     await expect.poll(() => off.wakes.length, PATIENTLY).toBe(1);

@@ -47,7 +47,7 @@ describeWith(["namespaces", "nftables"], "the UDP host in a network namespace", 
       local.send(local.network.announceTo[0], Uint8Array.of(1));
       await until(() => host.heard.length > 0);
       const before = ${COUNTS};
-      host.send(host.network.announceTo[0], Uint8Array.of(2));
+      for (const group of host.network.announceTo.slice(0, 2)) host.send(group, Uint8Array.of(2));
       report({
         before,
         left: ${COUNTS}.map((count) => count > 0),
@@ -62,7 +62,7 @@ describeWith(["namespaces", "nftables"], "the UDP host in a network namespace", 
       left: [true, true, false],
       addresses: ["10.1.0.1", "10.2.0.1"],
       sizes: [1272, 8972],
-      announceCount: 1 + 32,
+      announceCount: 2 + 32,
     });
   });
 
@@ -75,7 +75,7 @@ describeWith(["namespaces", "nftables"], "the UDP host in a network namespace", 
       const targets = ["10.1.0.2", "10.9.9.9", "10.1.0.255", "255.255.255.255", "239.1.2.3"];
       const locators = [...confined.network.announceTo, ...targets.map((address) => ({ address, port: 7500 }))];
       for (const to of locators) confined.send(to, Uint8Array.of(1));
-      confined.keepAlive(Uint8Array.of(1), locators, 20);
+      confined.keepAlive(() => Uint8Array.of(1), locators, 20);
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
       far(\`socket.send("u", 7410, "10.1.0.1"); socket.send("u", 7400, "10.1.0.1");
         socket.send("m", 7400, "239.255.0.1", () => socket.close());\`);

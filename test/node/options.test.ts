@@ -113,12 +113,12 @@ describe("routes", () => {
   it.each([
     ["127.0.0.1", "host", 65_500],
     ["10.0.0.2", "host", 65_500],
-    ["10.0.0.9", "link", 8972],
-    ["10.0.1.9", "link", 1472],
+    ["10.0.0.9", "link", 8972, "10.0.0.2"],
+    ["10.0.1.9", "link", 1472, "10.0.1.2"],
     ["10.7.7.7", "routed", 1472],
     ["239.255.0.1", "link", 1472],
-  ])("%s is reached as %s with %i bytes", (address, distance, maxDatagramBytes) => {
-    expect(routeTo(table([wired, wireless]), address)).toEqual({ distance, maxDatagramBytes });
+  ])("%s is reached as %s with %i bytes", (address, distance, maxDatagramBytes, via?) => {
+    expect(routeTo(table([wired, wireless]), address)).toEqual({ distance, maxDatagramBytes, via });
   });
 
   it.each(["0.0.0.0", "255.255.255.255", "10.0.0.255", "127.255.255.255", "240.0.0.1", "224.0.0.1"])(

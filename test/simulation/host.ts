@@ -30,7 +30,7 @@ export class SimulatedHost implements Host {
   readonly #world: SimulatedNetwork;
   readonly #options: HostOptions;
   readonly #alarm: Timer;
-  #keepAlive: { datagram: Uint8Array; to: readonly Locator[]; periodMs: number } | undefined;
+  #keepAlive: { datagramFor: (to: Locator) => Uint8Array; to: readonly Locator[]; periodMs: number } | undefined;
   /** What waits while its event loop is blocked. */
   #backlog: (() => void)[] | undefined;
   #capacity = 0;
@@ -101,8 +101,8 @@ export class SimulatedHost implements Host {
     this.#world.after(0, task);
   }
 
-  keepAlive(datagram: Uint8Array, to: readonly Locator[], periodMs: number) {
-    this.#keepAlive = { datagram, to, periodMs };
+  keepAlive(datagramFor: (to: Locator) => Uint8Array, to: readonly Locator[], periodMs: number) {
+    this.#keepAlive = { datagramFor, to, periodMs };
   }
 
   warn(code: string, message: string) {
@@ -126,11 +126,11 @@ export class SimulatedHost implements Host {
 
   /** Blocks its event loop. Its sockets keep only the first `capacity` datagrams meanwhile. */
   block(durationMs: number, capacity = 0) {
-    const { datagram, to, periodMs } = this.#keepAlive!;
+    const { datagramFor, to, periodMs } = this.#keepAlive!;
     const backlog: (() => void)[] = (this.#backlog = []);
     this.#capacity = capacity;
     for (let atMs = periodMs; atMs < durationMs; atMs += periodMs) {
-      this.#world.after(atMs, () => to.forEach((locator) => this.send(locator, datagram)));
+      this.#world.after(atMs, () => to.forEach((locator) => this.send(locator, datagramFor(locator))));
     }
     this.#world.after(durationMs, () => {
       this.#backlog = undefined;

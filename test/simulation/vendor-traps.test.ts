@@ -19,7 +19,7 @@ const ranges = (heard: Heard[]) => ofKind(heard, "heartbeat").map(({ first, last
 const sample = (seq: number, more = {}) => change(seq, Message.encode(message(seq)), more);
 
 describe("our writer", () => {
-  test("puts an empty HEARTBEAT before each other one until the reader really answers", async () => {
+  test("puts an empty HEARTBEAT before each other one, and sends no data until the reader really answers", async () => {
     const { network, own, peer } = await meet(CYCLONE);
     const writer = own.createWriter(topic);
     const readerId = peer.addEndpoint("reader");
@@ -41,7 +41,11 @@ describe("our writer", () => {
     await network.run(1);
     const heard = peer.drain();
     expect(ofKind(heard, "data").map(({ sequenceNumber }) => sequenceNumber)).toEqual([1, 2, 3]);
-    expect(ranges(heard)).toEqual([[1, 3]]);
+    // Cyclone DDS may have forgotten us since, without our knowing.
+    expect(ranges(heard)).toEqual([
+      [1, 0],
+      [1, 3],
+    ]);
     expect(isReady).toBe(true);
   });
 

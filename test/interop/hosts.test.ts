@@ -1,0 +1,107 @@
+// Several hosts, each a network namespace, on a bridge with MTU 1500.
+import { connect, describePeers, range, test, VENDORS, type Endpoint, type Peer } from "../peers/harness.js";
+
+type Stream = { writer: Endpoint; reader: Endpoint };
+
+const leaseDurationMs = 2500;
+/** Several datagrams on the link. */
+const size = 5000;
+
+/** A stream in each direction between `ours` and each of the others. */
+function connectAll(ours: Peer, others: Peer[]) {
+  const options = { heartbeatPeriodMs: 200 };
+  return Promise.all(
+    others.flatMap((other, index) => [
+      connect(ours, other, `Out${index}`, {}, options),
+      connect(other, ours, `In${index}`, {}, options),
+    ]),
+  );
+}
+
+const endpointsOf = (streams: Stream[]) => streams.flatMap(({ writer, reader }) => [writer, reader]);
+
+/** Sends the ten samples up to `last` on each stream, and returns the intact ones that each reader has had in all. */
+async function exchange(streams: Stream[], last: number) {
+  await Promise.all(endpointsOf(streams).map((endpoint) => endpoint.matched()));
+  return Promise.all(
+    streams.map(async ({ writer, reader }) => {
+      await writer.write({ seq: last - 9, count: 10, size });
+      await Promise.all([reader.waitFor("sample", { seq: last }), writer.command("waitForAcknowledgments")]);
+      return reader.events("sample").flatMap(({ seq, wrong }) => (wrong ? [] : seq));
+    }),
+  );
+}
+
+const everywhere = (streams: Stream[], last: number) => streams.map(() => range(1, last));
+
+describePeers(VENDORS, "three hosts", () => {
+  for (const vendors of [VENDORS, ["ddsgen", "ddsgen", "ddsgen"] as const]) {
+    for (const multicast of [true, false]) {
+      const title = `with ${vendors.join(", ")} exchange data and recover from a partition, with multicast ${multicast}`;
+      test.concurrent(title, async ({ network, expect }) => {
+        const hosts = [await network.addHost(), await network.addHost(), await network.addHost()];
+        if (!multicast) await network.shell("for n in 1 2 3; do bridge link set dev host$n mcast_flood off; done");
+        const peers = multicast ? [] : hosts.map(({ address }) => address);
+        const [ours, ...others] = await Promise.all(
+          vendors.map((vendor, index) => hosts[index].start(vendor, { leaseDurationMs, multicast, peers })),
+        );
+        const streams = await connectAll(ours, others);
+        expect(await exchange(streams, 10)).toEqual(everywhere(streams, 10));
+
+        await network.shell("ip link set host1 nomaster");
+        await Promise.all(endpointsOf(streams).map((endpoint) => endpoint.matched(0)));
+        await network.shell("ip link set host1 master br0");
+        expect(await exchange(streams, 20)).toEqual(everywhere(streams, 20));
+
+        expect(await hosts[0].shell("nstat --ignore --zeros --noupdate IpFragCreates")).toContainEqual(
+          expect.stringMatching(/^IpFragCreates +0 /),
+        );
+        expect(ours.events("warning")).toEqual([]);
+      });
+    }
+  }
+});
+
+describePeers(VENDORS, "a host with two interfaces", () => {
+  for (const vendor of VENDORS) {
+    test.concurrent(`talks to ${vendor} on both, and outlives the loss of one`, async ({ network, expect }) => {
+      const [middle, left] = [await network.addHost(), await network.addHost()];
+      const right = await middle.addHost("10.78.0");
+      const plugIn =
+        "ip address add 10.78.0.254/24 dev br0; until ip link show br0 | grep -q 'state UP'; do sleep 0.02; done";
+      await middle.shell(plugIn);
+      const [ours, ...others] = await Promise.all([
+        middle.start("ddsgen", { leaseDurationMs, interface: undefined }),
+        left.start(vendor, { leaseDurationMs }),
+        right.start(vendor, { leaseDurationMs }),
+      ]);
+      const streams = await connectAll(ours, others);
+      const [staying, vanishing] = [streams.slice(0, 2), streams.slice(2)];
+      expect(await exchange(streams, 10)).toEqual(everywhere(streams, 10));
+
+      await middle.shell("ip link delete br0");
+      await Promise.all(endpointsOf(vanishing).map((endpoint) => endpoint.matched(0)));
+      expect(await exchange(staying, 20)).toEqual(everywhere(staying, 20));
+      await ours.waitFor("warning", { code: "DDSGEN_SEND_FAILED" });
+
+      await middle.shell(`ip link add br0 up type bridge mcast_snooping 0; ip link set host1 master br0; ${plugIn}`);
+      expect(await exchange(vanishing, 20)).toEqual(everywhere(vanishing, 20));
+      await ours.exit();
+    });
+  }
+
+  test.concurrent("keeps to the one that is named", async ({ network, expect }) => {
+    const [middle, left] = [await network.addHost(), await network.addHost()];
+    const right = await middle.addHost("10.78.0");
+    await middle.shell("ip address add 10.78.0.254/24 dev br0");
+    const stranger = await right.start("cyclone", { peers: ["10.78.0.254"] });
+    const [ours, theirs] = await Promise.all([middle.start("ddsgen"), left.start("cyclone")]);
+    const streams = await connectAll(ours, [theirs]);
+    expect(await exchange(streams, 10)).toEqual(everywhere(streams, 10));
+    await stranger.leave();
+    await stranger.join({ peers: ["10.78.0.254"] });
+    expect(await exchange(streams, 20)).toEqual(everywhere(streams, 20));
+    expect(ours.events("participants")).toMatchObject([{ count: 1 }]);
+    expect(stranger.events("participants").filter(({ count }) => count > 0)).toEqual([]);
+  });
+});
