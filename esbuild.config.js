@@ -32,7 +32,12 @@ const templates = {
 
 /** The entries share chunks, so that there is only one `DdsError`, and each loads only what it needs. */
 function bundleLibrary() {
-  const entryPoints = ["runtime/index.ts", "runtime/types/codegen-v1.ts", "compiler/index.ts"];
+  const entryPoints = [
+    "runtime/index.ts",
+    "runtime/types/codegen-v1.ts",
+    "runtime/dynamic/index.ts",
+    "compiler/index.ts",
+  ];
   return build({ ...common, entryPoints, splitting: true, chunkNames: "runtime/shared-[hash]", plugins: [templates] });
 }
 

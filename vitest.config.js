@@ -10,6 +10,7 @@ export default defineConfig({
     alias: [
       { find: /^ddsgen$/, replacement: source("runtime/index.ts") },
       { find: /^ddsgen\/codegen\/v1$/, replacement: source("runtime/types/codegen-v1.ts") },
+      { find: /^ddsgen\/dynamic$/, replacement: source("runtime/dynamic/index.ts") },
       { find: /^ddsgen\/compiler$/, replacement: source("compiler/index.ts") },
     ],
   },

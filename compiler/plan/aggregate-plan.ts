@@ -3,7 +3,6 @@ import { isRecursive } from "../../runtime/schema/graph.js";
 import { type KeyField, type KeyHolder, keyLayout, keyLeaves } from "../../runtime/schema/key-layout.js";
 import { type StructType, unaliased, type UnionType, wireName } from "../../runtime/schema/model.js";
 import { lengthCode, scalarSize } from "../../runtime/schema/sizes.js";
-import { ros2TypeName } from "../../runtime/schema/type-names.js";
 import { numberKind, scalarTypeOf } from "../../runtime/schema/values.js";
 import type { FileScope } from "./file-scope.js";
 import { call, literal, quote } from "./literals.js";

@@ -1,7 +1,7 @@
 // Enums, bitmasks and bitsets.
 import type { BitField, BitmaskType, BitsetType, EnumType } from "../../runtime/schema/model.js";
 import { holderSize, PRIMITIVE_SIZES } from "../../runtime/schema/sizes.js";
-import { oneOf } from "../../runtime/schema/type-names.js";
+import { oneOf } from "../../runtime/schema/one-of.js";
 import { declaredFlags, scalarDefault, scalarTypeOf } from "../../runtime/schema/values.js";
 import { call, docComment, literal, quote } from "./literals.js";
 import { memberAccess, propertyName } from "./names.js";

@@ -1,6 +1,6 @@
 import { discriminatorMember } from "../../runtime/schema/key-layout.js";
 import type { UnionCase, UnionType } from "../../runtime/schema/model.js";
-import { oneOf } from "../../runtime/schema/type-names.js";
+import { oneOf } from "../../runtime/schema/one-of.js";
 import { canBeEmpty, showsDiscriminator, usualLabel } from "../../runtime/schema/unions.js";
 import { withMemberHeader } from "./aggregate-plan.js";
 import type { FileScope } from "./file-scope.js";

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { MEMBER_ID_MASK } from "../../runtime/cdr/encapsulation.js";
+import { hashedId } from "../../runtime/cdr/hashed-id.js";
 import { scopedName, type Member, type StructType, type Type, type UnionType } from "../../runtime/schema/model.js";
 import { describeSite } from "../diagnostics/source-file.js";
 import type { Declarator, Members, Name, TypeSpec } from "../syntax/tree.js";
@@ -8,11 +8,6 @@ import { integerOf } from "./constants.js";
 import { coreOf, resolveDataType, withDimensions } from "./types.js";
 import { defined, type Context, type StructFacts } from "./unit.js";
 import { readHandling, readValueLimits } from "./value-annotations.js";
-
-/** XTypes 1.3, 7.3.1.2.1.1. */
-function hashedId(name: string): number {
-  return createHash("md5").update(name).digest().readUInt32LE(0) & MEMBER_ID_MASK;
-}
 
 /** The first name of each type that a declaration uses. */
 function usedNames(spec: TypeSpec): string[] {

@@ -1,5 +1,5 @@
+import { PRIMITIVES } from "../../runtime/schema/idl-words.js";
 import { scopedName, type IntegerKind, type Type } from "../../runtime/schema/model.js";
-import { PRIMITIVES } from "../syntax/type-parser.js";
 
 /** The values of an integer type. */
 export interface IntegerRange {

@@ -1,8 +1,8 @@
+import { PRIMITIVES } from "../../runtime/schema/idl-words.js";
 import type { IntegerKind, StructType, TryConstruct, Type, UnionType } from "../../runtime/schema/model.js";
 import { LIMITS } from "../diagnostics/limits.js";
 import type { Site } from "../diagnostics/source-file.js";
 import { spellName, type Element, type Expression, type ScopedName, type TypeSpec } from "../syntax/tree.js";
-import { PRIMITIVES } from "../syntax/type-parser.js";
 import { Annotations } from "./annotations.js";
 import { integerOf, MAX_SIZE } from "./constants.js";
 import { SIZED_INTEGERS } from "./primitives.js";

@@ -9,6 +9,7 @@ import {
   type IToken,
   type TokenType,
 } from "chevrotain";
+import { KEYWORDS } from "../../runtime/schema/idl-words.js";
 import { LIMITS } from "../diagnostics/limits.js";
 import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
@@ -17,7 +18,7 @@ import { LazyLookahead } from "./lazy-lookahead.js";
 import { unescapeName } from "./pragmas.js";
 import type { Terminals } from "./terminals.js";
 import type { Annotated, Name } from "./tree.js";
-import { KEYWORDS, T, VOCABULARY, type Terminal } from "./vocabulary.js";
+import { T, VOCABULARY, type Terminal } from "./vocabulary.js";
 
 /** The state of one parse. */
 export interface Parse extends Terminals {

@@ -1,25 +1,8 @@
-import type { PrimitiveKind } from "../../runtime/schema/model.js";
+import { PRIMITIVES } from "../../runtime/schema/idl-words.js";
 import { ExpressionParser } from "./expression-parser.js";
 import { sourceOf } from "./recovering-parser.js";
 import type { Declarator, Element, Expression, TypeSpec } from "./tree.js";
 import { T } from "./vocabulary.js";
-
-/** The primitives that keywords of classic IDL name. `int8` and its kin are resolved as names. */
-export const PRIMITIVES: ReadonlyMap<string, PrimitiveKind> = new Map([
-  ["boolean", "boolean"],
-  ["octet", "octet"],
-  ["char", "char"],
-  ["wchar", "wchar"],
-  ["short", "int16"],
-  ["long", "int32"],
-  ["long long", "int64"],
-  ["unsigned short", "uint16"],
-  ["unsigned long", "uint32"],
-  ["unsigned long long", "uint64"],
-  ["float", "float32"],
-  ["double", "float64"],
-  ["long double", "float128"],
-]);
 
 /** The grammar of types that have no body, and of declarators. */
 export class TypeParser extends ExpressionParser {

@@ -78,18 +78,6 @@ export const T = {
   Binary: spelt("Binary", "| ^ & << / %", Operator),
 };
 
-/** IDL 4.2, table 7-6, by lower-case spelling. */
-export const KEYWORDS: ReadonlyMap<string, string> = new Map(
-  `abstract any alias attribute bitfield bitmask bitset boolean case char component connector const consumes context
-  custom default double exception emits enum eventtype factory FALSE finder fixed float getraises getter home import in
-  inout interface local long manages map mirrorport module multiple native Object octet oneway out primarykey private
-  port porttype provides public publishes raises readonly setraises setter sequence short string struct supports switch
-  TRUE truncatable typedef typeid typename typeprefix unsigned union uses ValueBase valuetype void wchar wstring int8
-  uint8 int16 int32 int64 uint16 uint32 uint64`
-    .split(/\s+/)
-    .map((keyword) => [keyword.toLowerCase(), keyword]),
-);
-
 const BY_KIND = { number: T.Number, string: T.Text, char: T.Character, word: T.Identifier };
 
 /** Files older than IDL 4 use its keywords as names, so those are keywords only where nothing else fits. */

@@ -23,13 +23,14 @@ import { type Constraints, numberKind, scalarOf, scalarTypeOf } from "../schema/
 import { scalarFromJson } from "./json-scalars.js";
 
 /**
- * `"partial"` may leave members out. `"json"` may not, and spells some values otherwise. Both refuse unknown
- * members, which `"lenient"` ignores.
+ * `"partial"` may leave members out. `"json"` may not, and spells some values otherwise. `"partial-json"` does both.
+ * All refuse unknown members, but for `"lenient"`, which ignores them.
  */
-export type Source = "partial" | "json" | "lenient";
+export type Source = "partial" | "json" | "partial-json" | "lenient";
 
 interface Walk {
   readonly source: Source;
+  readonly isJson: boolean;
   depth: number;
 }
 
@@ -63,12 +64,12 @@ export function discriminatorOf(type: UnionType, value: { case?: unknown; discri
 }
 
 export function completeValue(type: Type, value: unknown, source: Source, at: Step = ""): unknown {
-  return complete(type, value, { source, depth: 0 }, at);
+  return complete(type, value, { source, isJson: source.endsWith("json"), depth: 0 }, at);
 }
 
 function complete(declared: Type, value: unknown, walk: Walk, at: Step): unknown {
   const type = unaliased(declared);
-  if (scalarTypeOf(type)) return walk.source === "json" ? scalarFromJson(type, value) : value;
+  if (scalarTypeOf(type)) return walk.isJson ? scalarFromJson(type, value) : value;
   const levels = (type.kind === "struct" || type.kind === "union") && isRecursive(type) ? 1 : 0;
   try {
     if ((walk.depth += levels) > MAX_DEPTH) throw tooDeep();
@@ -108,9 +109,9 @@ function completeStruct(type: StructType | BitsetType, value: object, walk: Walk
   const result = {};
   for (const field of fields) {
     const part = memberOf(value, field.name);
-    const isAbsent = part === undefined || (part === null && field.optional && walk.source === "json");
+    const isAbsent = part === undefined || (part === null && field.optional && walk.isJson);
     if (!isAbsent) define(result, field.name, complete(field.type, part, walk, field.name));
-    else if (walk.source === "partial" ? isFilled(field) : !field.optional) {
+    else if (walk.source.startsWith("partial") ? isFilled(field) : !field.optional) {
       if (walk.source === "json" && !field.nonSerialized) throw new Fault("is missing", field.name);
       define(result, field.name, defaultOf(field.type, field));
     }
@@ -152,7 +153,7 @@ function completeList(element: Type, value: unknown, walk: Walk): unknown {
 
 function completeMap(type: MapType, value: unknown, walk: Walk): unknown {
   const result = new Map<unknown, unknown>();
-  for (const entry of walk.source === "json" ? list(value) : map(value)) {
+  for (const entry of walk.isJson ? list(value) : map(value)) {
     if (!Array.isArray(entry) || entry.length !== 2) throw mismatch("a [key, value] pair", entry, result.size);
     const key = complete(type.key, entry[0], walk, "key");
     if (result.has(key)) throw new Fault("is given twice", { key });

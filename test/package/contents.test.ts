@@ -35,7 +35,7 @@ describe("the tarball", () => {
   });
 });
 
-describe.each([".", "./compiler", "./codegen/v1"])("the entry %s", (entry) => {
+describe.each([".", "./compiler", "./dynamic", "./codegen/v1"])("the entry %s", (entry) => {
   const file = path.join(installed, manifest.exports[entry].types);
   const program = ts.createProgram([file], { module: ts.ModuleKind.NodeNext, types: [] });
   const checker = program.getTypeChecker();
@@ -69,7 +69,7 @@ describe.each([".", "./compiler", "./codegen/v1"])("the entry %s", (entry) => {
   });
 
   it("exports nothing of the inner layers but types of plain data", () => {
-    const inner = /\/dist\/(runtime\/(wire|history|rtps|discovery)|compiler\/(?!diagnostics|output))/;
+    const inner = /\/dist\/(runtime\/(wire|history|rtps|discovery)|compiler\/(?!diagnostics|output|type-from-idl))/;
     const hasBehaviour = (symbol: ts.Symbol) =>
       symbol.flags & ts.SymbolFlags.Value ||
       [...(symbol.members?.values() ?? [])].some((member) => member.flags & ts.SymbolFlags.Method);

@@ -6,8 +6,8 @@ import { expect, it } from "vitest";
 const ROOT = path.resolve(import.meta.dirname, "../..");
 
 /** Each part imports only from itself and from those before it. */
-const RUNTIME = "core qos schema cdr types wire generated xtypes dynamic history rtps discovery dcps node index ddsctl";
-const COMPILER = "diagnostics preprocess syntax msg semantics analyze type-from-idl plan emit output index cli";
+const RUNTIME = "core qos schema cdr types wire generated xtypes history rtps discovery dcps dynamic node index ddsctl";
+const COMPILER = "diagnostics preprocess syntax msg semantics analyze plan emit output type-from-idl index cli";
 const ORDER = [
   ...RUNTIME.split(" ").map((part) => (part === "generated" ? part : `runtime/${part}`)),
   ...COMPILER.split(" ").map((part) => `compiler/${part}`),
@@ -27,6 +27,7 @@ const PACKAGES: Record<string, string[]> = {
 const OWN_ENTRIES: Record<string, string> = {
   ddsgen: "runtime/index.ts",
   "ddsgen/codegen/v1": "runtime/types/codegen-v1.ts",
+  "ddsgen/dynamic": "runtime/dynamic/index.ts",
   "ddsgen/compiler": "compiler/index.ts",
 };
 
