@@ -34,8 +34,11 @@ export const REMOTE_ENDPOINTS = 65_536;
 export const REMOTE_ENDPOINT_BYTES = 64 * MiB;
 /** One discovery announcement. */
 export const ANNOUNCEMENT_BYTES = 1 * MiB;
-/** Until a peer acknowledges something, it is sent at most this many times what it sent. */
+/** Until a peer acknowledges something or has a matched reader, it is sent at most this many times what it sent. */
 export const UNCONFIRMED_PEER_FACTOR = 8;
+
+/** A peer that is silent this long is sent nothing more and may be pushed out, whatever lease it asked for. */
+export const SILENT_PEER_MS = 300_000;
 
 /** How long, and how many, delivery positions and endpoint disposals are kept for peers that come back. */
 export const RECORD_LIFETIME_MS = 300_000;

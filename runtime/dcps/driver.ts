@@ -47,6 +47,7 @@ export class Driver implements HostListener {
     this.context = { scheduler: this.#scheduler, outbox: this.#outbox, statistics, heldBytes: 0 };
     this.transport = {
       network: host.network,
+      scheduler: this.#scheduler,
       route: (locator) => host.route(locator),
       send: (to: Locator, head: Uint8Array, tail?: Uint8Array) => {
         statistics.datagramsSent++;

@@ -1,7 +1,7 @@
 import { NO_BYTES, sliceView } from "../core/bytes.js";
 import { DdsError } from "../core/errors.js";
 import { entityIdOf } from "../core/guid.js";
-import { LINGER_MS, MAX_SAMPLE_BYTES, STALL_MS, WAITING_WRITE_BYTES } from "../core/limits.js";
+import { LINGER_MS, MAX_SAMPLE_BYTES, WAITING_WRITE_BYTES } from "../core/limits.js";
 import type { Timer } from "../core/scheduler.js";
 import { setTimestamp, type Timestamp } from "../core/time.js";
 import type { LossReason } from "../discovery/peer-table.js";
@@ -15,12 +15,12 @@ import { RtpsWriter } from "../rtps/rtps-writer.js";
 import type { Topic } from "../types/topic.js";
 import { STATUS_DISPOSED, STATUS_UNREGISTERED } from "../wire/submessages.js";
 import { Deadlines } from "./deadlines.js";
-import { nameEndpoint, nameEndpoints } from "./discovered.js";
 import type { Bus } from "./bus.js";
 import type { WaitOptions } from "./entity.js";
 import { LocalEndpoint, type QosLayers } from "./local-endpoint.js";
 import { closedError } from "./notifier.js";
 import { firstOwed, mayMulticast } from "./reader-admission.js";
+import { ReaderWatch } from "./reader-watch.js";
 import { Renderer } from "./renderer.js";
 import { WaitingWrites, type Write } from "./waiting-writes.js";
 import { WriterLiveliness } from "./writer-liveliness.js";
@@ -45,7 +45,7 @@ export class LocalWriter extends LocalEndpoint {
   /** Until it is done, samples are held for readers that exist but have not been discovered. */
   readonly #settling: Settling;
   readonly #lifespanTimer: Timer;
-  readonly #silenceTimer: Timer;
+  readonly #watch: ReaderWatch;
   readonly #now: Timestamp = { seconds: 0, nanoseconds: 0 };
   #ownReaders = 0;
   #isAdmitting = false;
@@ -72,7 +72,7 @@ export class LocalWriter extends LocalEndpoint {
       notifier.post("livelinessLost", { totalCount: this.count("livelinessLost") });
     });
     this.#lifespanTimer = scheduler.timer(() => this.#expire());
-    this.#silenceTimer = scheduler.timer(() => this.#warnOfSilentReaders());
+    this.#watch = new ReaderWatch(this, this.#rtps);
     this.#settling = bus.discovery.settle(["reader"], () => {
       this.#rtps.isHolding = false;
       this.#admitWaiting();
@@ -151,12 +151,11 @@ export class LocalWriter extends LocalEndpoint {
     });
     driver.step(() => {
       linger.cancel();
-      this.#warnOfUnacknowledged();
+      this.#watch.close(this.#waiting.size);
       while (this.#waiting.size > 0) this.#waiting.shift(closedError("writer"));
       this.leave();
       this.#settling.end();
       this.#lifespanTimer.cancel();
-      this.#silenceTimer.cancel();
       this.#history.expire(Infinity);
       this.#history.instances.clear();
     });
@@ -169,7 +168,8 @@ export class LocalWriter extends LocalEndpoint {
     const transcodeTo = data.qos.representation.includes(usual!) ? undefined : fallback;
     const isEarly = isReliable && this.#settling.covers(peer);
     if (peer.isOwn) this.#ownReaders++;
-    if (isReliable) this.#silenceTimer.within(STALL_MS);
+    peer.readerMatches++;
+    if (isReliable) this.#watch.matched();
     this.#rtps.match({
       ...pathToEndpoint(reader)!,
       guid: data.guid,
@@ -183,13 +183,9 @@ export class LocalWriter extends LocalEndpoint {
   }
 
   protected disconnect(reader: EndpointProxy, reason: LossReason | "qos-changed"): void {
-    const proxy = this.#rtps.proxyOf(reader.data.guid);
-    const behind = proxy instanceof ReliableReaderProxy ? this.#history.last - proxy.acknowledged : 0;
-    if (reason === "lease-expired" && behind > 0) {
-      const message = `${this.title} lost contact with ${nameEndpoint(reader)}, which had not acknowledged ${behind} samples.`;
-      this.notifier.warn({ code: "DDS_READER_LOST", cause: reader.participant.prefix, message });
-    }
+    if (reason === "lease-expired") this.#watch.leaseExpired(reader);
     if (reader.participant.isOwn) this.#ownReaders--;
+    reader.participant.readerMatches--;
     this.#rtps.unmatch(reader.data.guid);
   }
 
@@ -275,18 +271,15 @@ export class LocalWriter extends LocalEndpoint {
   }
 
   #timeOut(write: Write): void {
-    const laggards = this.#laggards().filter(({ acknowledged }) => acknowledged === this.#rtps.acknowledged);
-    if (!this.#settling.isDone && laggards.length === 0) return this.#settling.end();
+    const { slowest } = this.#watch;
+    // Readers that may not exist are no reason to fail a write.
+    if (!this.#settling.isDone && !slowest) return this.#settling.end();
     const limit = this.#tryStore(write);
-    const { nowMs } = this.context.scheduler;
-    const holders = `${this.#name(laggards)} has not acknowledged. Make it take samples faster, or set history: { depth }`;
-    const message = `${this.title} found no room in ${limit} within ${this.qos.maxBlockingTimeMs} ms: ${holders}.`;
-    this.#waiting.shift(
-      limit ? (laggards.length > 0 ? new DdsError("TIMEOUT", message) : this.#limitError(limit)) : undefined,
-    );
-    // The error has named it, and a reader that never answered must not stop the others' samples for good.
-    for (const proxy of laggards) proxy.isSetAside = !proxy.hasAnswered && nowMs - proxy.matchedAtMs >= STALL_MS;
-    this.#rtps.readerProgressed();
+    if (!limit) return this.#waiting.shift();
+    const fact = `found no room in ${limit} within ${this.qos.maxBlockingTimeMs} ms: ${slowest} has not acknowledged`;
+    const message = `${this.title} ${fact}. Make it take samples faster, or set history: { depth }.`;
+    this.#waiting.shift(slowest ? new DdsError("TIMEOUT", message) : this.#limitError(limit));
+    this.#watch.setAsideSilent();
   }
 
   #expire(): void {
@@ -314,33 +307,5 @@ export class LocalWriter extends LocalEndpoint {
     const { last } = this.#history;
     this.#rtps.hurry();
     return this.#waiting.size === 0 && (last === 0 || (this.#settling.isDone && this.#rtps.acknowledged === last));
-  }
-
-  #laggards(): ReliableReaderProxy[] {
-    return this.#rtps.reliableReaders.filter((proxy) => !proxy.isSetAside && proxy.acknowledged < this.#history.last);
-  }
-
-  #name(proxies: readonly ReliableReaderProxy[]): string {
-    return nameEndpoints(this.matches.filter(({ data }) => proxies.some(({ match }) => match.guid === data.guid)));
-  }
-
-  #warnOfUnacknowledged(): void {
-    const count = this.#history.last - this.#rtps.acknowledged + this.#waiting.size;
-    if (count === 0) return;
-    const message = `${this.title} closed with ${count} samples unacknowledged by ${this.#name(this.#laggards())}.`;
-    this.notifier.warn({ code: "DDS_UNACKNOWLEDGED", message });
-  }
-
-  #warnOfSilentReaders(): void {
-    for (const proxy of this.#rtps.reliableReaders.filter(({ hasAnswered }) => !hasAnswered)) {
-      const waitMs = proxy.matchedAtMs + STALL_MS - this.context.scheduler.nowMs;
-      if (waitMs > 0) {
-        this.#silenceTimer.within(waitMs);
-        continue;
-      }
-      const causes = "It may see a difference in type or QoS that we do not, or its datagrams may not reach us.";
-      const message = `${this.title} matches ${this.#name([proxy])}, which has not answered. ${causes}`;
-      this.notifier.warn({ code: "DDS_READER_SILENT", cause: proxy.match.peer.prefix, message });
-    }
   }
 }

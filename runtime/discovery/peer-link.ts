@@ -1,12 +1,14 @@
 import type { Network, Route, Target } from "../core/host.js";
 import { UNCONFIRMED_PEER_FACTOR } from "../core/limits.js";
 import type { Locator } from "../core/locator.js";
+import type { Scheduler } from "../core/scheduler.js";
 import type { Link } from "../rtps/outbox.js";
 import type { RemoteParticipant } from "../rtps/remote-participant.js";
 
 /** The part of the host that discovery uses. */
 export interface Transport {
   readonly network: Network;
+  readonly scheduler: Scheduler;
   route(to: Target): Route | undefined;
   send(to: Target, head: Uint8Array, tail?: Uint8Array): void;
 }
@@ -62,7 +64,8 @@ export class PeerLink implements Link {
 
   transmit(head: Uint8Array, tail: Uint8Array | undefined): void {
     const peer = this.#peer;
-    if (!peer.isConfirmed) {
+    if (peer.isSilentAt(this.#transport.scheduler.nowMs)) return;
+    if (!peer.isConfirmed && peer.readerMatches === 0) {
       // Anyone can name another's address as its own, so we must not be its amplifier.
       const cost = (head.length + (tail?.length ?? 0)) / UNCONFIRMED_PEER_FACTOR;
       if (cost > peer.unconfirmedBytes) return;

@@ -108,12 +108,12 @@ export class PeerTable implements Directory {
     this.#listener.changed(entry.peer);
   }
 
-  /** A full table gives up a peer that never answered, so that strangers cannot keep real ones out. */
+  /** A full table gives up a peer that never answered or is long silent, so that strangers cannot keep real ones out. */
   #makeRoom(): boolean {
     if (this.#entries.size < REMOTE_PARTICIPANTS) return true;
     this.#context.statistics.overLimit++;
     for (const entry of this.#entries.values()) {
-      if (entry.peer.isConfirmed) continue;
+      if (entry.peer.isConfirmed && !entry.peer.isSilentAt(this.#context.scheduler.nowMs)) continue;
       this.#remove(entry, "lease-expired");
       return true;
     }

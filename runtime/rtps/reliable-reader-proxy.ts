@@ -35,6 +35,11 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
   readonly #timer: Timer;
   /** The next fragment of the change at the cursor. */
   #fragmentCursor = 1;
+  /**
+   * The oldest fragmented change under way. It is finished even if a keep-last history drops it, or a writer that
+   * is quicker than the link would replace every large sample before any had arrived.
+   */
+  #pinned: CacheChange | undefined;
   /** The reader is waiting for the HEARTBEAT that tells it where to start. */
   #needsGreeting = true;
   #isHeartbeatUrgent = true;
@@ -87,6 +92,8 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
       const fragments = channel.fragmentsIn(data);
       this.#heartbeatVia = undefined;
       if (fragments > 0) {
+        // A pooled payload is overwritten once it is removed, but a pool serves only histories that keep all.
+        if (!change.chunk) this.#pinned ??= { ...change };
         this.#sendSomeFragments(data, fragments);
       } else {
         this.cursor++;
@@ -151,6 +158,7 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
       this.cursor = position + 1;
       this.#fragmentCursor = 1;
     }
+    if (this.#pinned && this.#pinned.sequenceNumber <= position) this.#pinned = undefined;
     const hasMoved = isFirst || this.acknowledged !== before;
     if (this.window.answered(this.acknowledged, nowMs) || hasMoved) this.progressed();
 
@@ -174,6 +182,13 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
 
   /** The first change at or after a sequence number that the reader may have. */
   owedFrom(sequenceNumber: number): CacheChange | undefined {
+    const held = this.#heldFrom(sequenceNumber);
+    const pinned = this.#pinned;
+    if (!pinned || pinned.sequenceNumber < sequenceNumber) return held;
+    return held && held.sequenceNumber < pinned.sequenceNumber ? held : pinned;
+  }
+
+  #heldFrom(sequenceNumber: number): CacheChange | undefined {
     const { history } = this.writer;
     const { wantsHistory, liveStart } = this.match;
     let allFrom = wantsHistory ? liveStart : this.acknowledged + 1;
@@ -236,7 +251,8 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
     const { history, context } = this.writer;
     const { traits } = this.match.peer;
     const keepsOldestInView = this.match.wantsHistory || traits.readersShareStream;
-    const first = keepsOldestInView ? history.first : Math.max(history.first, this.acknowledged + 1);
+    const oldest = Math.min(history.first, this.#pinned?.sequenceNumber ?? Infinity);
+    const first = keepsOldestInView ? oldest : Math.max(oldest, this.acknowledged + 1);
     // Naming only what was sent keeps the reader from asking for the rest.
     const last = this.hasAnswered ? Math.max(this.cursor, first) - 1 : history.last;
     // Fast DDS takes a HEARTBEAT for an assertion of liveliness only if it is final too.

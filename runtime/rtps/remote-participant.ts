@@ -1,5 +1,6 @@
 import { fromHex } from "../core/bytes.js";
 import type { EntityId, GuidPrefix } from "../core/guid.js";
+import { SILENT_PEER_MS } from "../core/limits.js";
 import type { AckNack, Data, Fragments, Gap, Heartbeat, NackFrag } from "../wire/submessages.js";
 import type { VendorTraits } from "./vendor-traits.js";
 
@@ -55,6 +56,8 @@ export class RemoteParticipant {
   isConfirmed = false;
   /** What it sent before that. */
   unconfirmedBytes = 0;
+  /** Matches between its readers and our users' writers. */
+  readerMatches = 0;
   /** Multicast has come from it, so ours probably reaches it too. One that answered our start shows it only later. */
   isHeardByMulticast = false;
 
@@ -63,6 +66,10 @@ export class RemoteParticipant {
     this.prefixBytes = fromHex(prefix);
     this.traits = traits;
     this.receiveBufferBytes = receiveBufferBytes;
+  }
+
+  isSilentAt(nowMs: number): boolean {
+    return nowMs - this.lastHeardMs - this.deafMs > SILENT_PEER_MS;
   }
 
   heard(nowMs: number, datagramBytes: number): void {

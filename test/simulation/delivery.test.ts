@@ -168,6 +168,20 @@ describe("back-pressure", () => {
   });
 });
 
+test("a keep-last writer that is quicker than the link still gets large samples through", async () => {
+  const { network, writer, reader } = await connected({ history: { depth: 1 } });
+  Object.assign(network, { delayMs: 10, loss: 0.05 });
+  const samples = collect(reader);
+  for (const seq of range(1, 100)) {
+    await writer.write(message(seq, 0, 300_000));
+    await network.run(30);
+  }
+  expect(samples.length).toBeGreaterThan(3);
+  await network.until(writer.waitForAcknowledgments());
+  expect(seqs(samples).at(-1)).toBe(100);
+  expect(reader.statuses.sampleLost.totalCount).toBe(100 - samples.length);
+});
+
 describe("closing", () => {
   test("lingers for acknowledgments", async () => {
     const { network, writer, reader, a } = await connected();

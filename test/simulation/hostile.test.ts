@@ -2,7 +2,12 @@
 import { queryObjects } from "node:v8";
 import { describe, expect, test } from "vitest";
 import { Message } from "../../generated/trial/index.js";
-import { REMOTE_PARTICIPANTS, REORDER_BYTES, UNCONFIRMED_PEER_FACTOR } from "../../runtime/core/limits.js";
+import {
+  REMOTE_PARTICIPANTS,
+  REORDER_BYTES,
+  SILENT_PEER_MS,
+  UNCONFIRMED_PEER_FACTOR,
+} from "../../runtime/core/limits.js";
 import { ParticipantProxy } from "../../runtime/discovery/proxies.js";
 import { CacheChange } from "../../runtime/history/cache-change.js";
 import { ReaderInstance } from "../../runtime/history/reader-history.js";
@@ -77,10 +82,20 @@ describe("a greedy peer", () => {
     const { network, a } = await connected();
     for (const index of range(1, 50)) a.createWriter(Message.topic(`t${index}`), { userData: "x".repeat(5000) });
     const peer = new ScriptedPeer(network, a, { ...CYCLONE, leaseDurationMs: Infinity }).announce();
-    peer.addEndpoint("reader", { reliability: "best-effort" });
-    await writeAll(a.createWriter(topic), range(1, 100), 10_000);
+    for (let count = 0; count < 20; count++) peer.addEndpoint("writer");
+    a.createReader(topic);
     await network.run(600_000);
     expect(peer.bytesReceived).toBeLessThanOrEqual(peer.bytesSent * UNCONFIRMED_PEER_FACTOR * 2);
+  });
+
+  test("that asks for an endless lease and falls silent is sent nothing in the end", async () => {
+    const { network, a } = await connected();
+    const peer = new ScriptedPeer(network, a, { ...CYCLONE, leaseDurationMs: Infinity }).join();
+    peer.addEndpoint("reader");
+    await network.run(SILENT_PEER_MS + 1000);
+    const { bytesReceived } = peer;
+    await network.run(60_000);
+    expect(peer.bytesReceived).toBe(bytesReceived);
   });
 
   test("that repeats a request gets the sample once a round", async () => {
