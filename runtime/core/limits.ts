@@ -61,3 +61,13 @@ export const MAX_LEASE_CREDIT_MS = 300_000;
 export const TYPES_PER_TYPE = 1000;
 export const TYPE_PARTS = 100_000;
 export const TYPE_DEPTH = 200;
+/** How long a match waits for a peer's type, after which the types' names decide. */
+export const TYPE_LOOKUP_MS = 3000;
+/** The type objects held for one peer's endpoints, and for all. */
+export const REMOTE_TYPE_BYTES_PER_PEER = 4 * MiB;
+export const REMOTE_TYPE_BYTES = 16 * MiB;
+/** One request or reply of the type lookup service. */
+export const TYPE_MESSAGE_BYTES = 2 * MiB;
+/** Its unacknowledged messages to one peer, and to all, past which no more are sent. */
+export const TYPE_LOOKUP_QUEUE_BYTES = 1 * MiB;
+export const TYPE_LOOKUP_QUEUES_BYTES = 32 * MiB;

@@ -84,7 +84,7 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
     this.#stallTimer = scheduler.timer(() => this.#warnOfStall());
     this.#createdAtMs = scheduler.nowMs + scheduler.wallClockOffsetMs;
     this.#settling = bus.discovery.settle(["writer"], () => this.waiters.check());
-    bus.discovery.join(this.proxy, this);
+    bus.discovery.join(this.proxy, this, this.codec.source);
   }
 
   get livelinessCount(): LivelinessCount {

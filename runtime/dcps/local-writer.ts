@@ -44,6 +44,8 @@ export class LocalWriter extends LocalEndpoint {
   readonly #liveliness: WriterLiveliness | undefined;
   /** Until it is done, samples are held for readers that exist but have not been discovered. */
   readonly #settling: Settling;
+  /** Reliable readers whose match waits for their type, each with the first sample that it would be owed. */
+  readonly #undecided = new Map<EndpointProxy, number>();
   readonly #lifespanTimer: Timer;
   readonly #watch: ReaderWatch;
   readonly #now: Timestamp = { seconds: 0, nanoseconds: 0 };
@@ -73,13 +75,10 @@ export class LocalWriter extends LocalEndpoint {
     });
     this.#lifespanTimer = scheduler.timer(() => this.#expire());
     this.#watch = new ReaderWatch(this, this.#rtps);
-    this.#settling = bus.discovery.settle(["reader"], () => {
-      this.#rtps.isHolding = false;
-      this.#admitWaiting();
-    });
+    this.#settling = bus.discovery.settle(["reader"], () => this.#reviewHold());
     if (qos.reliability === "reliable") this.#rtps.isHolding = true;
     else this.#settling.end();
-    bus.discovery.join(this.proxy, this);
+    bus.discovery.join(this.proxy, this, this.codec.source);
   }
 
   /** `value` is a sample, or with `statusInfo` a key. */
@@ -130,7 +129,7 @@ export class LocalWriter extends LocalEndpoint {
       if (this.#waiting.added - this.#waiting.size < added) return false;
       target ??= this.#history.last;
       this.#rtps.hurry();
-      return target === 0 || (this.#settling.isDone && this.#rtps.acknowledged >= target);
+      return target === 0 || (this.#isSettled && this.#rtps.acknowledged >= target);
     }, options);
   }
 
@@ -161,12 +160,17 @@ export class LocalWriter extends LocalEndpoint {
     });
   }
 
+  waiting(reader: EndpointProxy, isWaiting: boolean): void {
+    if (isWaiting && reader.data.qos.reliability === "reliable") this.#undecided.set(reader, this.#firstOwed(reader));
+    else this.#undecided.delete(reader);
+    this.#reviewHold();
+  }
+
   protected connect(reader: EndpointProxy): void {
     const { participant: peer, data } = reader;
     const isReliable = data.qos.reliability === "reliable";
     const [usual, fallback] = this.qos.representation;
     const transcodeTo = data.qos.representation.includes(usual!) ? undefined : fallback;
-    const isEarly = isReliable && this.#settling.covers(peer);
     if (peer.isOwn) this.#ownReaders++;
     peer.readerMatches++;
     if (isReliable) this.#watch.matched();
@@ -176,7 +180,7 @@ export class LocalWriter extends LocalEndpoint {
       peer,
       isReliable,
       wantsHistory: isReliable && data.qos.durability !== "volatile",
-      liveStart: isEarly ? firstOwed(this.#history, reader, this.context.scheduler) : this.#history.last + 1,
+      liveStart: this.#undecided.get(reader) ?? this.#firstOwed(reader),
       transcodeTo,
       multicast: transcodeTo ? undefined : this.bus.discovery.groupOf(reader),
     });
@@ -191,7 +195,7 @@ export class LocalWriter extends LocalEndpoint {
 
   protected qosChanged(before: EndpointQos): void {
     // What was written to the old partitions is not for the readers of the new ones.
-    if (before.partition.join("\0") !== this.qos.partition.join("\0") && this.#history.last > 0) this.#settling.end();
+    if (before.partition.join("\0") !== this.qos.partition.join("\0") && this.#history.last > 0) this.#stopHolding();
     this.#deadlines.change(this.qos.deadlineMs, this.#aliveInstances());
     this.#expire();
   }
@@ -199,6 +203,26 @@ export class LocalWriter extends LocalEndpoint {
   protected override isMutual(reader: EndpointProxy): boolean {
     const proxy = this.#rtps.proxyOf(reader.data.guid);
     return proxy instanceof ReliableReaderProxy ? proxy.hasAnswered : super.isMutual(reader);
+  }
+
+  get #isSettled(): boolean {
+    return this.#settling.isDone && this.#undecided.size === 0;
+  }
+
+  #firstOwed(reader: EndpointProxy): number {
+    const isEarly = reader.data.qos.reliability === "reliable" && this.#settling.covers(reader.participant);
+    return isEarly ? firstOwed(this.#history, reader, this.context.scheduler) : this.#history.last + 1;
+  }
+
+  #reviewHold(): void {
+    this.#rtps.isHolding = !this.#isSettled;
+    this.#admitWaiting();
+  }
+
+  #stopHolding(): void {
+    this.#undecided.clear();
+    this.#settling.end();
+    this.#reviewHold();
   }
 
   #assertLiveliness(): void {
@@ -273,7 +297,7 @@ export class LocalWriter extends LocalEndpoint {
   #timeOut(write: Write): void {
     const { slowest } = this.#watch;
     // Readers that may not exist are no reason to fail a write.
-    if (!this.#settling.isDone && !slowest) return this.#settling.end();
+    if (!this.#isSettled && !slowest) return this.#stopHolding();
     const limit = this.#tryStore(write);
     if (!limit) return this.#waiting.shift();
     const fact = `found no room in ${limit} within ${this.qos.maxBlockingTimeMs} ms: ${slowest} has not acknowledged`;
@@ -306,6 +330,6 @@ export class LocalWriter extends LocalEndpoint {
   #isDrained(): boolean {
     const { last } = this.#history;
     this.#rtps.hurry();
-    return this.#waiting.size === 0 && (last === 0 || (this.#settling.isDone && this.#rtps.acknowledged === last));
+    return this.#waiting.size === 0 && (last === 0 || (this.#isSettled && this.#rtps.acknowledged === last));
   }
 }

@@ -16,7 +16,7 @@ import type { ParticipantProxy } from "./proxies.js";
 /** Makes a sample's payload for one peer. */
 export type Render = (peer: ParticipantProxy) => Rendering;
 
-const UNLIMITED = { maxSamples: Infinity, maxInstances: Infinity, maxSamplesPerInstance: Infinity };
+export const UNLIMITED = { maxSamples: Infinity, maxInstances: Infinity, maxSamplesPerInstance: Infinity };
 
 /** A built-in topic's reliable, transient-local writer and reader, which keep the last sample of each key. */
 export class BuiltinChannel {

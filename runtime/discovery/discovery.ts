@@ -6,8 +6,17 @@ import type { EndpointKind } from "../qos/kinds.js";
 import type { EndpointQos } from "../qos/policies.js";
 import type { Context } from "../rtps/context.js";
 import { Destination, type Link } from "../rtps/outbox.js";
+import type { TypeSource } from "../types/type-objects.js";
 import type { EndpointData } from "../wire/endpoint-data.js";
-import { PARTICIPANT_MESSAGES, PUBLICATIONS, SPDP, SUBSCRIPTIONS, userEntityId } from "../wire/entity-ids.js";
+import {
+  PARTICIPANT_MESSAGES,
+  PUBLICATIONS,
+  SPDP,
+  SUBSCRIPTIONS,
+  TYPE_REPLIES,
+  TYPE_REQUESTS,
+  userEntityId,
+} from "../wire/entity-ids.js";
 import type { ParticipantData } from "../wire/participant-data.js";
 import { Announcer, type KeepAlive } from "./announcer.js";
 import { HeldQos } from "./held-qos.js";
@@ -18,11 +27,16 @@ import { PeerTable, type LossReason, type PeerListener } from "./peer-table.js";
 import { ParticipantProxy, type EndpointProxy } from "./proxies.js";
 import { Sedp, type EndpointListener } from "./sedp.js";
 import { Settling } from "./settling.js";
+import { TypeDiscovery } from "./type-discovery.js";
 
-export const BUILTIN_ENDPOINTS = [SPDP, PUBLICATIONS, SUBSCRIPTIONS, PARTICIPANT_MESSAGES].reduce(
-  (bits, { writerBit, readerBit }) => bits | writerBit | readerBit,
-  0,
-);
+export const BUILTIN_ENDPOINTS = [
+  SPDP,
+  PUBLICATIONS,
+  SUBSCRIPTIONS,
+  PARTICIPANT_MESSAGES,
+  TYPE_REQUESTS,
+  TYPE_REPLIES,
+].reduce((bits, { writerBit, readerBit }) => bits | writerBit | readerBit, 0);
 
 export interface DiscoverySetup {
   readonly context: Context;
@@ -42,7 +56,8 @@ const MAX_MULTICAST_GROUPS = 256;
 export class Discovery {
   readonly own: ParticipantProxy;
   readonly peers: PeerTable;
-  readonly matcher = new Matcher();
+  readonly matcher = new Matcher((ours, theirs) => this.types.prepare(ours, theirs));
+  readonly types: TypeDiscovery;
   readonly messages: ParticipantMessages;
   readonly #setup: DiscoverySetup;
   readonly #announcer: Announcer;
@@ -58,6 +73,11 @@ export class Discovery {
     this.#setup = setup;
     this.own = new ParticipantProxy(transport, context.outbox, data, loopback, context.scheduler.nowMs);
     this.messages = new ParticipantMessages(context, this.own);
+    this.types = new TypeDiscovery(context, this.own, {
+      changed: (endpoint) => this.matcher.reconsider(endpoint),
+      isInUse: (endpoint, peer) => this.matcher.hasMatchIn(endpoint, peer),
+      reannounce: (endpoint, peer) => this.#reannounce(endpoint, peer),
+    });
     this.peers = new PeerTable(context, transport, this.own, {
       found: (peer) => this.#peerFound(peer),
       changed: (peer) => participants.changed(peer),
@@ -65,6 +85,7 @@ export class Discovery {
     });
     this.#sedp = new Sedp(context, {
       found: (endpoint) => {
+        this.types.addRemote(endpoint);
         endpoints.found(endpoint);
         this.matcher.add(endpoint);
         this.#correctCounterparts(endpoint);
@@ -76,6 +97,7 @@ export class Discovery {
       lost: (endpoint, reason) => {
         this.matcher.remove(endpoint, reason);
         if (reason === "departed") this.#correctCounterparts(endpoint);
+        this.types.remove(endpoint);
         endpoints.lost(endpoint, reason);
       },
     });
@@ -94,7 +116,8 @@ export class Discovery {
     return { kind, participant: this.own, isKeyed, createdAtMs: undefined, data: { ...data, guid } };
   }
 
-  join(endpoint: EndpointProxy, listener: MatchListener): void {
+  join(endpoint: EndpointProxy, listener: MatchListener, source?: TypeSource): void {
+    if (source) this.types.addOwn(endpoint, source);
     this.own.endpoints.set(endpoint.data.guid, endpoint);
     this.#announced.set(endpoint, this.#announce(endpoint));
     this.#serveLiveliness(endpoint);
@@ -113,6 +136,7 @@ export class Discovery {
     this.matcher.remove(endpoint, "departed");
     this.own.endpoints.delete(endpoint.data.guid);
     this.#announced.delete(endpoint);
+    this.types.remove(endpoint);
     this.#serveLiveliness(endpoint);
     this.#sedp.withdraw(endpoint.kind, endpoint.data.guid);
   }
@@ -141,7 +165,7 @@ export class Discovery {
       return progress === "behind" || (progress === "silent" && isNew);
     };
     const laggards = (): ParticipantProxy[] =>
-      this.peers.all.filter((peer) => kinds.some((kind) => isLagging(peer, kind)));
+      this.peers.all.filter((peer) => kinds.some((kind) => isLagging(peer, kind)) || this.types.isLookingUp(peer));
     return new Settling(scheduler, { isSettled: () => this.#announcer.isSettled, laggards }, onDone);
   }
 
@@ -167,8 +191,9 @@ export class Discovery {
   }
 
   #announce(endpoint: EndpointProxy): number {
-    const { kind, data } = endpoint;
-    return this.#sedp.announce(kind, data.guid, (peer) => {
+    const { kind, data: common } = endpoint;
+    return this.#sedp.announce(kind, common.guid, (peer) => {
+      const data = { ...common, typeInformation: this.types.informationFor(endpoint, peer) };
       if (data.multicast.length > 0 && !peer.traits.isDdsgen) return { ...data, ...this.#locatorsFor(peer, data) };
       const [usual, fallback] = data.qos.representation;
       if (kind === "reader" || !fallback || peer.traits.isDdsgen) return data;
@@ -191,6 +216,10 @@ export class Discovery {
     const { misjudged, isInUse } = this.#heldQos.compare(endpoint, peer);
     if (!misjudged) return;
     if (isInUse) return this.matcher.listenerOf(endpoint)?.misjudgedBy(misjudged);
+    this.#reannounce(endpoint, peer);
+  }
+
+  #reannounce(endpoint: EndpointProxy, peer: ParticipantProxy): void {
     this.#heldQos.forget(endpoint, peer);
     this.#sedp.withdrawFrom(peer, endpoint.kind, endpoint.data.guid);
     this.#announced.set(endpoint, this.#announce(endpoint));
@@ -217,6 +246,7 @@ export class Discovery {
   #peerFound(peer: ParticipantProxy): void {
     this.#announcer.greet(peer);
     this.#sedp.connect(peer);
+    this.types.connect(peer);
     this.messages.channel.connect(peer);
     this.#setup.participants.found(peer);
   }
@@ -224,6 +254,7 @@ export class Discovery {
   #peerLost(peer: ParticipantProxy, reason: LossReason): void {
     this.#announcer.forget(peer);
     this.#sedp.disconnect(peer, reason);
+    this.types.disconnect(peer);
     this.messages.channel.disconnect(peer);
     this.#setup.participants.lost(peer, reason);
   }

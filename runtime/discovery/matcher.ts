@@ -1,13 +1,16 @@
 import type { EndpointKind } from "../qos/kinds.js";
-import { mismatchesOf, type Mismatch } from "./mismatch.js";
+import { mismatchesOf, partitionMismatch, type Mismatch } from "./mismatch.js";
 import type { LossReason } from "./peer-table.js";
-import type { EndpointProxy } from "./proxies.js";
+import type { EndpointProxy, ParticipantProxy } from "./proxies.js";
+import { typeVerdict } from "./type-verdict.js";
 
 /** What one of our writers or readers is told about those of the other kind on its topic. */
 export interface MatchListener {
   matched(other: EndpointProxy): void;
   unmatched(other: EndpointProxy, reason: LossReason | "qos-changed"): void;
   refused(other: EndpointProxy, mismatches: readonly Mismatch[]): void;
+  /** The verdict waits for the other's type. The wait ends after `matched` or `refused`, or when the other leaves. */
+  waiting?(other: EndpointProxy, isWaiting: boolean): void;
   /** The other side goes by our former QoS, and cannot be made to see the change. */
   misjudgedBy(other: EndpointProxy): void;
 }
@@ -16,6 +19,7 @@ interface Own {
   readonly listener: MatchListener;
   /** The causes last reported for each other endpoint; empty for a match. */
   readonly verdicts: Map<EndpointProxy, string>;
+  readonly undecided: Set<EndpointProxy>;
 }
 
 type TopicEndpoints = Record<EndpointKind, Set<EndpointProxy>>;
@@ -26,6 +30,12 @@ const OTHER_KIND = { writer: "reader", reader: "writer" } as const;
 export class Matcher {
   readonly #topics = new Map<string, TopicEndpoints>();
   readonly #own = new Map<EndpointProxy, Own>();
+  readonly #prepare: (ours: EndpointProxy, theirs: EndpointProxy) => void;
+
+  /** `prepare` is called before each verdict on a remote endpoint that shares a partition with ours. */
+  constructor(prepare: (ours: EndpointProxy, theirs: EndpointProxy) => void) {
+    this.#prepare = prepare;
+  }
 
   /** Those of the other kind with the same topic name. */
   counterparts({ kind, data }: EndpointProxy): Iterable<EndpointProxy> {
@@ -36,22 +46,36 @@ export class Matcher {
     return this.#own.get(endpoint)?.listener;
   }
 
+  hasMatchIn(endpoint: EndpointProxy, peer: ParticipantProxy): boolean {
+    const verdicts = [...(this.#own.get(endpoint)?.verdicts ?? [])];
+    return verdicts.some(([other, verdict]) => verdict === "" && other.participant === peer);
+  }
+
   /** An endpoint of ours comes with its listener. */
   add(endpoint: EndpointProxy, listener?: MatchListener): void {
     const { topicName } = endpoint.data;
     const topic = this.#topics.get(topicName) ?? { writer: new Set(), reader: new Set() };
     this.#topics.set(topicName, topic);
     topic[endpoint.kind].add(endpoint);
-    if (listener) this.#own.set(endpoint, { listener, verdicts: new Map() });
+    if (listener) this.#own.set(endpoint, { listener, verdicts: new Map(), undecided: new Set() });
     this.reconsider(endpoint);
   }
 
   reconsider(endpoint: EndpointProxy): void {
     for (const other of this.counterparts(endpoint)) {
       if (!this.#own.has(endpoint) && !this.#own.has(other)) continue;
-      const mismatches = endpoint.kind === "writer" ? mismatchesOf(endpoint, other) : mismatchesOf(other, endpoint);
-      this.#apply(endpoint, other, mismatches);
-      this.#apply(other, endpoint, mismatches);
+      const [writer, reader] = endpoint.kind === "writer" ? [endpoint, other] : [other, endpoint];
+      const [ours, theirs] = this.#own.has(endpoint) ? [endpoint, other] : [other, endpoint];
+      const needsTypes =
+        !this.#own.has(theirs) && writer.isKeyed === reader.isKeyed && !partitionMismatch(writer, reader);
+      if (needsTypes) this.#prepare(ours, theirs);
+      const isWaiting = needsTypes && typeVerdict(writer, reader).kind === "pending";
+      if (!isWaiting) {
+        const mismatches = mismatchesOf(writer, reader);
+        this.#apply(endpoint, other, mismatches);
+        this.#apply(other, endpoint, mismatches);
+      }
+      this.#wait(ours, theirs, isWaiting);
     }
   }
 
@@ -83,5 +107,14 @@ export class Matcher {
     const own = this.#own.get(endpoint);
     if (own?.verdicts.get(other) === "") own.listener.unmatched(other, reason);
     own?.verdicts.delete(other);
+    this.#wait(endpoint, other, false);
+  }
+
+  #wait(endpoint: EndpointProxy, other: EndpointProxy, isWaiting: boolean): void {
+    const own = this.#own.get(endpoint);
+    if (!own || own.undecided.has(other) === isWaiting) return;
+    if (isWaiting) own.undecided.add(other);
+    else own.undecided.delete(other);
+    own.listener.waiting?.(other, isWaiting);
   }
 }

@@ -3,6 +3,7 @@ import { quoted } from "../core/printable.js";
 import { describeIncompatibility, incompatibilities, type Incompatibility } from "../qos/matching.js";
 import { partitionsMatch } from "../qos/partitions.js";
 import { pathToEndpoint, type EndpointProxy } from "./proxies.js";
+import { typeVerdict } from "./type-verdict.js";
 
 /** One reason why a writer and a reader of the same topic name do not match. */
 export interface Mismatch {
@@ -21,7 +22,7 @@ export function mismatchesOf(writer: EndpointProxy, reader: EndpointProxy): Mism
     .filter((mismatch) => mismatch !== undefined);
 }
 
-function partitionMismatch(writer: EndpointProxy, reader: EndpointProxy): Mismatch | undefined {
+export function partitionMismatch(writer: EndpointProxy, reader: EndpointProxy): Mismatch | undefined {
   const [offered, requested] = [writer.data.qos.partition, reader.data.qos.partition];
   const { traits } = (writer.participant.isOwn ? reader : writer).participant;
   if (partitionsMatch(offered, requested, traits.partitionDialect)) return undefined;
@@ -34,7 +35,18 @@ function partitionMismatch(writer: EndpointProxy, reader: EndpointProxy): Mismat
 
 function typeMismatch(writer: EndpointProxy, reader: EndpointProxy): Mismatch | undefined {
   const [written, read] = [writer.data.typeName, reader.data.typeName];
-  if (written !== read) {
+  const verdict = writer.isKeyed === reader.isKeyed ? typeVerdict(writer, reader) : undefined;
+  if (verdict?.kind === "different") {
+    const names =
+      written === read
+        ? `both are named ${quoted(read)}`
+        : `the writer's is ${quoted(written)} and the reader's is ${quoted(read)}`;
+    return {
+      cause: "type",
+      message: `type: ${names}, and ${verdict.difference}. Generate both from the same IDL, or change a type only as its extensibility allows.`,
+    };
+  }
+  if (written !== read && verdict?.kind !== "assignable") {
     return {
       cause: "type",
       message: `type: the writer's is ${quoted(written)}, but the reader's is ${quoted(read)}. Generate both from the same IDL, modules included.`,

@@ -7,6 +7,7 @@ import { traitsOf } from "../rtps/vendor-traits.js";
 import type { EndpointData } from "../wire/endpoint-data.js";
 import type { ParticipantData } from "../wire/participant-data.js";
 import { PeerLink, type Transport } from "./peer-link.js";
+import type { EndpointType } from "./type-verdict.js";
 
 /** The way to one of a peer's sockets. */
 export interface Path {
@@ -91,6 +92,8 @@ export interface EndpointProxy {
   /** When it was first announced, in Unix time by its own clock. */
   readonly createdAtMs: number | undefined;
   data: EndpointData;
+  /** Set if it has type information. */
+  type?: EndpointType;
 }
 
 /** The way to an endpoint, which is its participant's unless it names its own. */

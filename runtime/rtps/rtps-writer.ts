@@ -23,6 +23,8 @@ export interface WriterHooks {
   progressed?(): void;
   /** Whether every reader that could hear a multicast sample can take it. */
   mayMulticast?(): boolean;
+  /** Shared by writers that follow one another under one entity id, since peers ignore a count that falls. */
+  readonly counts?: { heartbeatCount: number };
 }
 
 interface MulticastGroup {
@@ -42,7 +44,7 @@ export class RtpsWriter implements ProxyOwner {
   readonly #streams = new Map<string, Set<ReliableReaderProxy>>();
   #all: readonly ReaderProxy[] = [];
   #groups: readonly MulticastGroup[] = [];
-  #heartbeatCount = 0;
+  readonly #counts: { heartbeatCount: number };
   /** The least that a reader has acknowledged. */
   #acknowledged = Infinity;
   #isHolding = false;
@@ -52,6 +54,7 @@ export class RtpsWriter implements ProxyOwner {
     this.history = history;
     this.#entityId = entityId;
     this.#hooks = hooks;
+    this.#counts = hooks.counts ?? { heartbeatCount: 0 };
   }
 
   /** The last sequence number that every reliable reader has. */
@@ -112,7 +115,7 @@ export class RtpsWriter implements ProxyOwner {
   }
 
   nextHeartbeatCount(): number {
-    return (this.#heartbeatCount = (this.#heartbeatCount + 1) | 0);
+    return (this.#counts.heartbeatCount = (this.#counts.heartbeatCount + 1) | 0);
   }
 
   render(change: CacheChange, reader: ReaderMatch): OutgoingData {

@@ -2,6 +2,7 @@ import type { PartitionDialect } from "../qos/partitions.js";
 import type { KeyDialect } from "../types/codec.js";
 import type { ParticipantData } from "../wire/participant-data.js";
 import { VENDOR_CYCLONE, VENDOR_DDSGEN, VENDOR_FAST_DDS } from "../wire/vendors.js";
+import type { TypeAudience } from "../xtypes/own-type.js";
 
 /** The ways in which a peer's implementation makes us behave differently. */
 export interface VendorTraits {
@@ -19,6 +20,8 @@ export interface VendorTraits {
   /** Cyclone DDS keeps the partitions, deadline and latency budget that it first heard of an endpoint. */
   readonly ignoresQosChanges: boolean;
   readonly keyDialect: KeyDialect;
+  /** Undefined for a peer that is told nothing of types, and is matched by their names. */
+  readonly typeAudience: TypeAudience | undefined;
   readonly partitionDialect: PartitionDialect;
 }
 
@@ -33,6 +36,9 @@ export function traitsOf({
   let keyDialect: KeyDialect = "xtypes";
   if (isCyclone && protocolVersion < 0x0205) keyDialect = "cyclone-0.10";
   if (isFastDds && (productVersion ?? "2.").startsWith("2.")) keyDialect = "fastdds-2";
+  let typeAudience: TypeAudience | undefined = isDdsgen ? "ddsgen" : undefined;
+  if (isCyclone && productVersion?.startsWith("0.10.")) typeAudience = "cyclone-0.10";
+  if (isCyclone && Number.parseInt(productVersion ?? "") >= 11) typeAudience = "cyclone-11";
   return {
     isDdsgen,
     readersShareStream: isCyclone,
@@ -42,6 +48,7 @@ export function traitsOf({
     isFastDds,
     ignoresQosChanges: isCyclone,
     keyDialect,
+    typeAudience,
     partitionDialect: isCyclone ? "cyclone" : isFastDds ? "fast-dds" : "standard",
   };
 }

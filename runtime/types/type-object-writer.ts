@@ -37,8 +37,8 @@ import {
   TYPE_FLAGS,
 } from "./type-kinds.js";
 
-/** Whose way of describing a type is followed. Cyclone DDS 11.0 differs in counting a union's members from 0. */
-export type TypeDialect = "xtypes" | "cyclone-11.0" | "cyclone-0.10";
+/** Whose way of describing a type is followed. Each departure of Cyclone DDS 0.10 is marked below. */
+export type TypeDialect = "xtypes" | "cyclone-0.10";
 
 /** Names a type by the hash of its type object or, if it is recursive, of those of its whole cycle. */
 export interface TypeHash {
@@ -146,7 +146,7 @@ export class TypeObjectWriter {
       this.integer(2, flags | this.#partFlags(type.discriminatorTryConstruct)).identifier(type.discriminator);
       if (this.#isComplete) this.#absent(2);
     });
-    const shift = this.#naming.dialect === "xtypes" ? 0 : 1;
+    const shift = this.#isCyclone010 ? 1 : 0;
     let nextId = 1;
     let isImplied = true;
     this.list(type.cases, (member) => {
@@ -300,8 +300,16 @@ export function namedTypesIn(type: Type): NamedType[] {
 /** The number that stands for a label on the wire. */
 export function labelValue({ discriminator }: UnionType, label: Literal): bigint {
   const type = unaliased(discriminator);
-  if (type.kind === "enum") return BigInt(type.enumerators.find(({ name }) => name === label)!.value);
+  if (type.kind === "enum") return BigInt(valuesByName(type).get(label as string)!);
   return BigInt(typeof label === "string" ? label.charCodeAt(0) : (label as bigint | boolean));
+}
+
+const enumeratorValues = new WeakMap<EnumType, Map<string, number>>();
+
+function valuesByName(type: EnumType): Map<string, number> {
+  if (!enumeratorValues.has(type))
+    enumeratorValues.set(type, new Map(type.enumerators.map(({ name, value }) => [name, value])));
+  return enumeratorValues.get(type)!;
 }
 
 function flagsOf(bits: Readonly<Record<string, number>>, source: object): number {

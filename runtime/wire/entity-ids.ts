@@ -21,6 +21,19 @@ export const PARTICIPANT_MESSAGES: BuiltinTopic = {
   writerBit: 1 << 10,
   readerBit: 1 << 11,
 };
+/** XTypes 1.3, clause 7.6.3.3.4. */
+export const TYPE_REQUESTS: BuiltinTopic = {
+  writerId: 0x300c3,
+  readerId: 0x300c4,
+  writerBit: 1 << 12,
+  readerBit: 1 << 13,
+};
+export const TYPE_REPLIES: BuiltinTopic = {
+  writerId: 0x301c3,
+  readerId: 0x301c4,
+  writerBit: 1 << 14,
+  readerBit: 1 << 15,
+};
 
 const USER_KINDS = { writer: { keyed: 0x02, keyless: 0x03 }, reader: { keyed: 0x07, keyless: 0x04 } } as const;
 

@@ -13,10 +13,13 @@ import {
   TYPE_FLAGS,
 } from "../types/type-kinds.js";
 import { type HashedIdentifier, isComplete, keyOf } from "./identifiers.js";
-import { checkType, demand, isIntegerKind, labelOf, withKeys } from "./type-checks.js";
+import { checkType, demand, isIntegerKind, keyPathsOf, labelOf } from "./type-checks.js";
 
 /** Gives the type object of an identifier, if it is at hand. */
 export type FindTypeObject = (id: HashedIdentifier) => xtypes.TypeObject | undefined;
+
+/** Cyclone DDS up to 11.0 counts a union's members from 0, which is the discriminator's id in the model. */
+export type Numbering = "from-1" | "as-announced";
 
 type Use = Pick<xtypes.MinimalUse, "flags" | "type">;
 type Limits = Pick<model.AliasType, "min" | "max">;
@@ -27,8 +30,12 @@ const IDENTIFIER = /^[A-Za-z_]\w{0,255}$/;
  * The struct or union that a complete identifier names. Throws `MALFORMED_DATA` if it is not a valid type, is past
  * the limits, or refers to one that `find` does not have.
  */
-export function toModel(root: xtypes.TypeIdentifier, find: FindTypeObject): model.StructType | model.UnionType {
-  const builder = new ModelBuilder(find);
+export function toModel(
+  root: xtypes.TypeIdentifier,
+  find: FindTypeObject,
+  numbering: Numbering = "from-1",
+): model.StructType | model.UnionType {
+  const builder = new ModelBuilder(find, numbering);
   const type = builder.typeOf(root, 0);
   builder.finish();
   const core = unaliased(type);
@@ -56,20 +63,23 @@ export function referencesOf(object: xtypes.TypeObject): HashedIdentifier[] {
 
 class ModelBuilder {
   readonly #find: FindTypeObject;
+  readonly #numbering: Numbering;
   readonly #built = new Map<string, model.Type>();
   /** Structs and unions get their members in turn, so that only they can close a cycle and the stack stays low. */
   readonly #unfinished: (() => void)[] = [];
   #parts = 0;
 
-  constructor(find: FindTypeObject) {
+  constructor(find: FindTypeObject, numbering: Numbering) {
     this.#find = find;
+    this.#numbering = numbering;
   }
 
   finish(): void {
     for (const fill of this.#unfinished) fill();
     const types = [...this.#built.values()];
     checkType(types);
-    withKeys(types);
+    const budget = { steps: 0 };
+    for (const type of types) if (type.kind === "struct") Object.assign(type, { keyPaths: keyPathsOf(type, budget) });
   }
 
   typeOf(id: xtypes.TypeIdentifier, depth: number): model.Type {
@@ -161,8 +171,7 @@ class ModelBuilder {
   #union({ flags, header, members, ...described }: xtypes.CompleteUnionType, depth: number): model.UnionType {
     const discriminator = this.typeOf(described.discriminator.type, depth + 1);
     const cases: model.UnionCase[] = [];
-    // Cyclone DDS up to 11.0 counts from 0, which is the discriminator's id, until an id is given.
-    let isImplied = true;
+    let isImplied = this.#numbering === "from-1";
     this.#unfinished.push(() => {
       members.forEach((member, index) => {
         this.#spend(member.labels.length);

@@ -2,7 +2,7 @@
 import { DdsError } from "../core/errors.js";
 import { TYPE_DEPTH, TYPE_PARTS } from "../core/limits.js";
 import { quoted } from "../core/printable.js";
-import { partsOf } from "../schema/graph.js";
+import { partsOf, serializedMembers } from "../schema/graph.js";
 import {
   allMembers,
   type IntegerKind,
@@ -158,21 +158,20 @@ function checkFinite(types: readonly NamedType[]): void {
   }
 }
 
-/** Sets each struct's `keyPaths` from its members' flags: XTypes 1.3, 7.6.8. */
-export function withKeys(types: readonly Type[]): void {
-  let steps = 0;
+/** A struct's key as its members' flags give it: XTypes 1.3, 7.6.8. Several structs can share one budget. */
+export function keyPathsOf(root: StructType, budget = { steps: 0 }): string[][] {
   const pathsOf = (type: StructType, isNested: boolean, depth: number): string[][] => {
-    const members = allMembers(type);
+    const members = serializedMembers(type);
     const marked = members.filter(({ key }) => key);
-    steps += members.length;
+    budget.steps += members.length;
     return (isNested && marked.length === 0 ? members : marked).flatMap(({ name, optional, type: declared }) => {
-      steps += depth;
-      demand(depth < TYPE_DEPTH && steps <= 4 * TYPE_PARTS, "its key is too large");
+      budget.steps += depth;
+      demand(depth < TYPE_DEPTH && budget.steps <= 4 * TYPE_PARTS, "its key is too large");
       const held = unaliased(declared);
       const tails = held.kind === "struct" ? pathsOf(held, true, depth + 1) : [[]];
       demand(!optional && tails.length > 0, `the key member ${quoted(name)} is optional or empty`);
       return tails.map((tail) => [name, ...tail]);
     });
   };
-  for (const type of types) if (type.kind === "struct") Object.assign(type, { keyPaths: pathsOf(type, false, 0) });
+  return pathsOf(root, false, 0);
 }

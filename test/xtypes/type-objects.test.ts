@@ -23,9 +23,6 @@ describe("types as Cyclone DDS describes them", () => {
       const find = (wanted) => objects.find(({ id }) => keyOf(id) === keyOf(wanted)).type;
       for (const { id } of objects) expect(isGenuine(id, cycleOf(id).map(find))).toBe(true);
     }
-    if (expected.unionIdsFromZero) {
-      expect(toHex(typeInformationOf(source, "cyclone-11.0"))).toBe(expected.unionIdsFromZero.typeInformation);
-    }
     const announced = decodeTypeInformation(fromHex(expected.typeInformation));
     expect(announced.minimalKey).toContain(expected.minimalHash);
     expect(keyOf(announced.complete)).toContain(expected.completeHash);
@@ -33,11 +30,9 @@ describe("types as Cyclone DDS describes them", () => {
 
   it.each(typeVectors)("%s comes back from its type objects", (name, expected) => {
     const { model } = codecOf(types[name]).source;
-    for (const dialect of ["xtypes", "cyclone-11.0"]) {
-      const learned = roundTrip(model, dialect);
-      expect(toHex(typeInformationOf(sourceOf(learned)))).toBe(expected.typeInformation);
-      expect(learned.keyPaths).toEqual(model.keyPaths);
-    }
+    const learned = roundTrip(model);
+    expect(toHex(typeInformationOf(sourceOf(learned)))).toBe(expected.typeInformation);
+    expect(learned.keyPaths).toEqual(model.keyPaths);
   });
 });
 

@@ -2,36 +2,30 @@
 import * as $ from "ddsgen/codegen/v1";
 import { TypeIdentifier$read, type TypeIdentifier$Input, TypeIdentifier$write, TypeIdentifier$describe, type TypeIdentifier } from "./TypeIdentifier-9ae5ff.js";
 
-/** The parameters of either operation. */
-export interface TypeLookupIn {
+export interface GetTypesIn {
   type_ids: TypeIdentifier[];
 }
 
-/**
- * The parameters of either operation.
- *
- * What writers accept for `TypeLookupIn`.
- */
-export interface TypeLookupIn$Input {
+/** What writers accept for `GetTypesIn`. */
+export interface GetTypesIn$Input {
   readonly type_ids: readonly TypeIdentifier$Input[];
 }
 
-/** The parameters of either operation. */
-export const TypeLookupIn: $.DataType<TypeLookupIn, TypeLookupIn$Input, object> = /* @__PURE__ */ $.dataType({
-  typeName: "xtypes::TypeLookupIn",
+export const GetTypesIn: $.DataType<GetTypesIn, GetTypesIn$Input, object> = /* @__PURE__ */ $.dataType({
+  typeName: "xtypes::GetTypesIn",
   extensibility: "mutable",
   keys: [],
-  describe: TypeLookupIn$describe,
-  write: TypeLookupIn$write,
-  read: TypeLookupIn$read,
+  describe: GetTypesIn$describe,
+  write: GetTypesIn$write,
+  read: GetTypesIn$read,
 });
 
-export function TypeLookupIn$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
+export function GetTypesIn$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<TypeLookupIn>(unchecked);
+    const value = $.object<GetTypesIn>(unchecked);
     const header = out.openDelimited();
     out.openMember(206790757, 5);
-    TypeLookupIn$writeType_ids(out, value.type_ids, "type_ids");
+    GetTypesIn$writeType_ids(out, value.type_ids, "type_ids");
     out.closeMember();
     out.closeMembers(header);
   } catch (error) {
@@ -39,14 +33,14 @@ export function TypeLookupIn$write(out: $.Writer, unchecked: unknown, at: $.Step
   }
 }
 
-export function TypeLookupIn$read(input: $.Reader, at: $.Step): TypeLookupIn {
+export function GetTypesIn$read(input: $.Reader, at: $.Step): GetTypesIn {
   try {
     let type_ids: TypeIdentifier[] | undefined;
     const members = new $.MemberList(input, [206790757]);
     while (members.next()) {
       switch (members.id) {
         case 206790757:
-          type_ids = TypeLookupIn$readType_ids(input, "type_ids");
+          type_ids = GetTypesIn$readType_ids(input, "type_ids");
           break;
         default:
           members.skip();
@@ -60,7 +54,7 @@ export function TypeLookupIn$read(input: $.Reader, at: $.Step): TypeLookupIn {
   }
 }
 
-function TypeLookupIn$writeType_ids(out: $.Writer, unchecked: unknown, at: $.Step): void {
+function GetTypesIn$writeType_ids(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
     const elements = $.list(unchecked);
     const count = elements.length;
@@ -75,7 +69,7 @@ function TypeLookupIn$writeType_ids(out: $.Writer, unchecked: unknown, at: $.Ste
   }
 }
 
-function TypeLookupIn$readType_ids(input: $.Reader, at: $.Step): TypeIdentifier[] {
+function GetTypesIn$readType_ids(input: $.Reader, at: $.Step): TypeIdentifier[] {
   try {
     const outerEnd = input.openDelimited();
     const count = $.readCount(input, 1);
@@ -90,11 +84,11 @@ function TypeLookupIn$readType_ids(input: $.Reader, at: $.Step): TypeIdentifier[
   }
 }
 
-export function TypeLookupIn$describe(): $.Description {
+export function GetTypesIn$describe(): $.Description {
   return {
     kind: "struct",
     scope: ["xtypes"],
-    name: "TypeLookupIn",
+    name: "GetTypesIn",
     extensibility: "mutable",
     nested: true,
     autoIdHash: true,

@@ -1,0 +1,67 @@
+// Whether a writer's type and a reader's go together.
+import type { StructType, UnionType } from "../schema/model.js";
+import { typeDifference } from "../xtypes/assignability.js";
+import type { EndpointProxy, ParticipantProxy } from "./proxies.js";
+
+/** An endpoint's type, as one participant knows it. */
+export interface TypeView {
+  readonly minimalKey: string | undefined;
+  /** The participant was sent its type information. */
+  readonly isAnnounced: boolean;
+  readonly isPending: boolean;
+  model(): StructType | UnionType | undefined;
+}
+
+/** What is known of an endpoint's type beyond its name. */
+export interface EndpointType {
+  viewFor(other: ParticipantProxy): TypeView | undefined;
+}
+
+export type TypeVerdict =
+  /** `"unknown"` is for types that have not been looked up, or could not be. With both, the names decide. */
+  | { readonly kind: "by-name" | "unknown" | "pending" | "assignable" }
+  /** With `worksByName`, only Cyclone DDS would refuse it. */
+  | { readonly kind: "different"; readonly difference: string; readonly worksByName: boolean };
+
+type Model = StructType | UnionType;
+
+export function typeVerdict(writer: EndpointProxy, reader: EndpointProxy): TypeVerdict {
+  const [written, read] = [writer.type?.viewFor(reader.participant), reader.type?.viewFor(writer.participant)];
+  const audiences = [writer, reader].map(({ participant }) => participant.traits.typeAudience);
+  const isSameVendor = writer.participant.data.vendorId === reader.participant.data.vendorId;
+  if (!written || !read || (audiences.includes(undefined) && !isSameVendor)) return { kind: "by-name" };
+  const isMutual = written.isAnnounced && read.isAnnounced;
+  const isSameName = writer.data.typeName === reader.data.typeName;
+  if (!isMutual && !isSameName) return { kind: "by-name" };
+  if (written.minimalKey !== undefined && written.minimalKey === read.minimalKey) return { kind: "assignable" };
+  if (written.isPending || read.isPending) return { kind: "pending" };
+  const [remote, other] = writer.participant.isOwn ? [read, written] : [written, read];
+  if (!remote.model() || !other.model()) return { kind: "unknown" };
+
+  const offered = writer.data.qos.representation;
+  const accepted = writer.participant.traits.isDdsgen
+    ? offered.find((each) => reader.data.qos.representation.includes(each))
+    : undefined;
+  const rules = { isXcdr1: (accepted ?? offered[0]) === "xcdr1", confusesInt8: audiences.includes("cyclone-0.10") };
+  const differenceBy = (isStrict: boolean): string | undefined =>
+    remembered(read.model()!, written.model()!, { ...rules, isStrict });
+  const misread = differenceBy(false);
+  // Between two peers we cannot see what a ddsgen one told the other, but it sees to it that samples flow.
+  const judges = [writer, reader].map(({ participant }) => participant).filter(({ isOwn }) => !isOwn);
+  const isStrict = isMutual && judges.length > 0 && judges.every(({ traits }) => !traits.isDdsgen);
+  const difference = misread ?? (isStrict ? differenceBy(true) : undefined);
+  if (difference === undefined) return { kind: "assignable" };
+  return { kind: "different", difference, worksByName: isSameName && misread === undefined };
+}
+
+const differences = new WeakMap<Model, WeakMap<Model, Map<string, string | undefined>>>();
+
+/** Many endpoints can have the same two types. */
+function remembered(read: Model, written: Model, rules: Parameters<typeof typeDifference>[2]): string | undefined {
+  const byWritten = differences.get(read) ?? new WeakMap<Model, Map<string, string | undefined>>();
+  const byRules = byWritten.get(written) ?? new Map<string, string | undefined>();
+  differences.set(read, byWritten.set(written, byRules));
+  const key = Object.values(rules).join();
+  if (!byRules.has(key)) byRules.set(key, typeDifference(read, written, rules));
+  return byRules.get(key);
+}
