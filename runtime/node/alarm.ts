@@ -4,6 +4,10 @@ import { performance } from "node:perf_hooks";
 const BLOCKED_MS = 50;
 /** How long a wake-up waits for the backlog of a blocked loop, which a steady sender could keep up for ever. */
 const MAX_CATCH_UP_MS = 250;
+/** Or for this many polls, where one turn takes that long: retries sent faster than they are read would pile up. */
+const MIN_CATCH_UP_POLLS = 16;
+/** What one poll reads from a socket at most. */
+const DATAGRAMS_PER_POLL = 32;
 /** The longest delay that `setTimeout` takes. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
@@ -16,10 +20,16 @@ export class Alarm {
   #timerDueMs = Infinity;
   #poll: NodeJS.Immediate | undefined;
   #catchUpUntilMs: number | undefined;
+  #catchUpPolls = 0;
 
   constructor(onWake: () => void, receivedCount: () => number) {
     this.#onWake = onWake;
     this.#receivedCount = receivedCount;
+  }
+
+  /** A wake-up is due, and waits for a backlog to be read. */
+  get isCatchingUp(): boolean {
+    return this.#catchUpUntilMs !== undefined;
   }
 
   /** A timer that is early already stays, so that moving the time on costs nothing. */
@@ -50,18 +60,22 @@ export class Alarm {
 
   #awaitPoll(sinceMs: number): void {
     const countBefore = this.#receivedCount();
-    this.#poll = setImmediate(() => this.#afterPoll(sinceMs, this.#receivedCount() > countBefore));
+    this.#poll = setImmediate(() => this.#afterPoll(sinceMs, this.#receivedCount() - countBefore));
   }
 
-  #afterPoll(sinceMs: number, received: boolean): void {
+  #afterPoll(sinceMs: number, received: number): void {
     this.#poll = undefined;
     this.#timerDueMs = Infinity;
     const nowMs = performance.now();
     const blocked = nowMs - sinceMs > BLOCKED_MS;
     if (blocked) this.#catchUpUntilMs ??= nowMs + MAX_CATCH_UP_MS;
-    // One poll reads at most 32 datagrams a socket, and the one that renews a lease may be the last of thousands.
-    if ((blocked || received) && nowMs < (this.#catchUpUntilMs ?? 0)) return this.#awaitPoll(nowMs);
+    const hasTime = nowMs < (this.#catchUpUntilMs ?? 0);
+    const hasPolls = this.isCatchingUp && this.#catchUpPolls++ < MIN_CATCH_UP_POLLS;
+    // The datagram that renews a lease may be the last of thousands.
+    if ((hasTime && (blocked || received > 0)) || (hasPolls && received >= DATAGRAMS_PER_POLL))
+      return this.#awaitPoll(nowMs);
     this.#catchUpUntilMs = undefined;
+    this.#catchUpPolls = 0;
     if (nowMs < this.#dueMs) return this.#arm();
     this.#dueMs = Infinity;
     this.#onWake();

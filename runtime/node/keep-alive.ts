@@ -57,9 +57,12 @@ export class KeepAlive {
   readonly #id = ++lastId;
   readonly #maxBlockedMs: number;
   readonly #warn: Warn;
+  readonly #isHeldUp: () => boolean;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(maxBlockedMs: number, warn: Warn) {
+  /** `isHeldUp` tells when the event loop runs but the protocol's timers do not, which counts as blocked. */
+  constructor(maxBlockedMs: number, warn: Warn, isHeldUp: () => boolean) {
+    this.#isHeldUp = isHeldUp;
     this.#maxBlockedMs = maxBlockedMs;
     this.#warn = warn;
   }
@@ -77,7 +80,7 @@ export class KeepAlive {
     const pulse = new BigInt64Array(new SharedArrayBuffer(8));
     const beat = (): void => void Atomics.store(pulse, 0, process.hrtime.bigint());
     beat();
-    this.#timer = setInterval(beat, tickMs).unref();
+    this.#timer = setInterval(() => this.#isHeldUp() || beat(), tickMs).unref();
     const maxBlockedMs = this.#maxBlockedMs;
     worker.postMessage({ id: this.#id, pulse, targets, tickMs, maxBlockedMs });
   }

@@ -76,7 +76,8 @@ class UdpHost implements Host {
       () => receivers.listener?.onWake(),
       () => receivers.receivedCount,
     );
-    this.#keepAlive = new KeepAlive(setup.options.maxBlockedMs ?? DEFAULT_MAX_BLOCKED_MS, setup.warnOnce);
+    const { maxBlockedMs = DEFAULT_MAX_BLOCKED_MS } = setup.options;
+    this.#keepAlive = new KeepAlive(maxBlockedMs, setup.warnOnce, () => this.#alarm.isCatchingUp);
     this.network = this.#bind();
   }
 
@@ -125,8 +126,7 @@ class UdpHost implements Host {
     if (this.#closed) return;
     const targets = to.flatMap((locator) => {
       const path = this.#routes.pathTo(locator);
-      // A view would take its whole buffer along to the worker.
-      const datagram = new Uint8Array(datagramFor(locator));
+      const datagram = datagramFor(locator);
       return path?.exits.map((exit) => ({ ...exit, address: path.address, port: locator.port, datagram })) ?? [];
     });
     this.#keepAlive.set(targets, periodMs);

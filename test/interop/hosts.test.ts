@@ -62,14 +62,17 @@ describePeers(VENDORS, "three hosts", () => {
   }
 });
 
+const plugIn = (name: string, address: string) => `
+  ip address add ${address}/24 dev ${name}
+  ip link set ${name} up
+  until ip link show ${name} | grep -q "state UP"; do sleep 0.02; done`;
+
 describePeers(VENDORS, "a host with two interfaces", () => {
   for (const vendor of VENDORS) {
     test.concurrent(`talks to ${vendor} on both, and outlives the loss of one`, async ({ network, expect }) => {
       const [middle, left] = [await network.addHost(), await network.addHost()];
       const right = await middle.addHost("10.78.0");
-      const plugIn =
-        "ip address add 10.78.0.254/24 dev br0; until ip link show br0 | grep -q 'state UP'; do sleep 0.02; done";
-      await middle.shell(plugIn);
+      await middle.shell(plugIn("br0", "10.78.0.254"));
       const [ours, ...others] = await Promise.all([
         middle.start("ddsgen", { leaseDurationMs, interface: undefined }),
         left.start(vendor, { leaseDurationMs }),
@@ -84,16 +87,35 @@ describePeers(VENDORS, "a host with two interfaces", () => {
       expect(await exchange(staying, 20)).toEqual(everywhere(staying, 20));
       await ours.waitFor("warning", { code: "DDSGEN_SEND_FAILED" });
 
-      await middle.shell(`ip link add br0 up type bridge mcast_snooping 0; ip link set host1 master br0; ${plugIn}`);
+      await middle.shell(
+        `ip link add br0 up type bridge mcast_snooping 0; ip link set host1 master br0; ${plugIn("br0", "10.78.0.254")}`,
+      );
       expect(await exchange(vanishing, 20)).toEqual(everywhere(vanishing, 20));
       await ours.exit();
     });
   }
 
+  test.concurrent("moves to the other link that it shares with ddsgen", async ({ network, expect }) => {
+    const hosts = [await network.addHost(), await network.addHost()];
+    const [a, b] = await Promise.all(hosts.map((host) => host.launch("ddsgen")));
+    // Once it has answered, it is in its namespace.
+    await b.leave();
+    await hosts[0].shell(`ip link add eth1 up type veth peer name eth1 netns ${b.program.pid}`);
+    await Promise.all(hosts.map((host, index) => host.shell(plugIn("eth1", `10.78.0.${index + 1}`))));
+    await Promise.all([a, b].map((peer) => peer.join({ leaseDurationMs, interface: undefined })));
+    const streams = await connectAll(a, [b]);
+    for (const [index, name] of ["eth0", "eth1"].entries()) {
+      await hosts[0].shell(`ip link set ${name} down`);
+      expect(await exchange(streams, 10 * (index + 1))).toEqual(everywhere(streams, 10 * (index + 1)));
+      await hosts[0].shell(`ip link set ${name} up`);
+    }
+    for (const endpoint of endpointsOf(streams)) expect(endpoint.events("matched")).toMatchObject([{ count: 1 }]);
+  });
+
   test.concurrent("keeps to the one that is named", async ({ network, expect }) => {
     const [middle, left] = [await network.addHost(), await network.addHost()];
     const right = await middle.addHost("10.78.0");
-    await middle.shell("ip address add 10.78.0.254/24 dev br0");
+    await middle.shell(plugIn("br0", "10.78.0.254"));
     const stranger = await right.start("cyclone", { peers: ["10.78.0.254"] });
     const [ours, theirs] = await Promise.all([middle.start("ddsgen"), left.start("cyclone")]);
     const streams = await connectAll(ours, [theirs]);

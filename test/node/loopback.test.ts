@@ -133,6 +133,17 @@ describe("time", () => {
     await expect.poll(() => wakes[0]?.heardCount, PATIENTLY).toBe(100);
   });
 
+  it("reads a backlog first also where every turn of the loop is slow", async () => {
+    const { host, wakes } = await openLoopbackHost();
+    host.wakeAt(host.nowMs() + 1);
+    for (let count = 0; count < 200; count++) host.send(host.network.defaultUnicast[0], Uint8Array.of(1));
+    while (wakes.length === 0) {
+      blockFor(100);
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+    expect(wakes[0].heardCount).toBe(200);
+  });
+
   it("follows a step of the system clock", async () => {
     const { host } = await openLoopbackHost();
     const [realNow, beforeMs] = [Date.now, host.wallClockOffsetMs()];
