@@ -56,9 +56,10 @@ function installNodes(folder: string) {
   );
 }
 
-export default function setup(project: TestProject) {
+export default async function setup(project: TestProject) {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "ddsgen-package-")));
-  const remove = () => fs.rmSync(root, { recursive: true, force: true });
+  // Not synchronous: vitest is still waiting for its workers to end.
+  const remove = () => fs.promises.rm(root, { recursive: true, force: true });
   try {
     const repository = path.join(root, "repository");
     commitCopy(repository);
@@ -75,7 +76,7 @@ export default function setup(project: TestProject) {
       nodes: installNodes(path.join(root, "nodes")),
     });
   } catch (error) {
-    remove();
+    await remove();
     throw error;
   }
   return remove;
