@@ -112,6 +112,7 @@ const bundles = await Promise.all([
   bundleLibrary(),
   bundleCommand("ddsgen", "compiler/cli/main.ts"),
   bundleCommand("ddsgen-command", "compiler/cli/command.ts"),
+  bundleCommand("ddsctl", "runtime/ddsctl/main.ts"),
 ]);
 const files = [
   ...bundles.flatMap(({ outputFiles }) => outputFiles.map(stamped)),

@@ -7,7 +7,7 @@ export interface Invocation {
   readonly watch: boolean;
 }
 
-function addMacro(text: string, macros: Record<string, string> = {}): Record<string, string> {
+export function addMacro(text: string, macros: Record<string, string> = {}): Record<string, string> {
   const [name = "", ...value] = text.split("=");
   return { ...macros, [name]: value.length > 0 ? value.join("=") : "1" };
 }

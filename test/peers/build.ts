@@ -18,7 +18,7 @@ interface Recipe {
 
 const root = path.resolve(import.meta.dirname, "../..");
 
-const RECIPES: Record<Vendor, Recipe> = {
+const RECIPES: Record<Vendor | "ros2", Recipe> = {
   ddsgen: {
     inputs: ["runtime", "compiler", "templates", "generated"],
     build: (folder) => buildDdsgenPeer(root, folder),
@@ -31,12 +31,17 @@ const RECIPES: Record<Vendor, Recipe> = {
     "fastddsgen -t . peer.idl && g++ -std=c++17 -I. -include peer.cxx -include peerPubSubTypes.cxx fastdds/main.cpp " +
       "-lfastrtps -lfastcdr -pthread -o peer",
   ),
+  // It speaks no line protocol: ros2/main.cpp says what it does.
+  ros2: native(
+    "fastddsgen -t . ros2/wire.idl && g++ -std=c++17 -I. -include wire.cxx -include wirePubSubTypes.cxx ros2/main.cpp " +
+      "-lfastrtps -lfastcdr -pthread -o peer",
+  ),
 };
 
-const commands = new Map<Vendor, Promise<string[]>>();
+const commands = new Map<string, Promise<string[]>>();
 
 /** The command line of a peer, which is built first if need be. */
-export function peerCommand(vendor: Vendor): Promise<string[]> {
+export function peerCommand(vendor: keyof typeof RECIPES): Promise<string[]> {
   if (!commands.has(vendor)) commands.set(vendor, build(vendor));
   return commands.get(vendor)!;
 }
@@ -49,7 +54,7 @@ function native(script: string): Recipe {
   };
 }
 
-async function build(vendor: Vendor): Promise<string[]> {
+async function build(vendor: keyof typeof RECIPES): Promise<string[]> {
   const recipe = RECIPES[vendor];
   const sources = ["peer.idl", "line.h", vendor];
   const hash = contentHash([...sources.map((name) => `test/peers/${name}`), ...recipe.inputs]);

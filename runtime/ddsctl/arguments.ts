@@ -1,0 +1,144 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { CHOICES } from "../../compiler/output/options.js";
+import { addMacro } from "../../compiler/cli/arguments.js";
+import manifest from "../../package.json" with { type: "json" };
+import type { ParticipantOptions } from "../node/create-participant.js";
+import { checkQos } from "../qos/check.js";
+import type { Qos } from "../qos/policies.js";
+import { ls, type LsOptions } from "./ls.js";
+import { pub, type PubOptions } from "./pub.js";
+import type { Session } from "./session.js";
+import { sub, type SubOptions } from "./sub.js";
+import { typeOf, type TypeOfOptions } from "./typeof.js";
+import { why, type WhyOptions } from "./why.js";
+
+export interface Invocation {
+  readonly network: ParticipantOptions;
+  readonly json: boolean;
+  /** Gives `false` where it has printed why the exit status is 1. */
+  readonly action: (session: Session) => Promise<boolean | void>;
+}
+
+interface SharedOptions {
+  domain?: number;
+  domainTag?: string;
+  interface?: string[];
+  peer?: string[];
+  multicast: boolean;
+  json?: boolean;
+}
+
+/** The longest time that a timer takes. */
+const MAX_SECONDS = 2_000_000;
+
+function numeric(expected: string, holds: (value: number) => boolean, scale = 1): (text: string) => number {
+  return (text) => {
+    if (/^\d*\.?\d+$/.test(text) && holds(Number(text))) return Number(text) * scale;
+    throw new InvalidArgumentError(`It must be ${expected}.`);
+  };
+}
+
+const whole = numeric("a whole number", Number.isSafeInteger);
+const count = numeric("a whole number, 1 or more", (value) => Number.isSafeInteger(value) && value > 0);
+const milliseconds = numeric(`a number of seconds, at most ${MAX_SECONDS}`, (value) => value <= MAX_SECONDS, 1000);
+const rate = numeric("a number, 0.001 or more", (value) => value >= 0.001);
+const repeated = (text: string, all: string[] = []): string[] => [...all, text];
+const listed = (text: string, all: string[] = []): string[] => [...all, ...text.split(",")];
+
+function qos(text: string): Qos {
+  try {
+    const policies = JSON.parse(text, (_, value: unknown) => (value === "Infinity" ? Infinity : value)) as Qos;
+    checkQos(policies);
+    return policies;
+  } catch (error) {
+    throw new InvalidArgumentError((error as Error).message);
+  }
+}
+
+function withWait(command: Command): Command {
+  return command.option("--wait <seconds>", "listen at least so long, for peers that are slow to answer", milliseconds);
+}
+
+function withEndpointOptions(command: Command): Command {
+  return command
+    .option("--partition <name>", "only this partition; repeatable (default: those in use)", repeated)
+    .option("--qos <json>", `policies that replace the fitted ones: '{"durability":"volatile"}'`, qos)
+    .option("--idl <path>", "take the type from an .idl or .msg file, or a folder; repeatable", repeated)
+    .option("--type <name>", "which type, where the IDL or the topic has several")
+    .option("--wire-type <name>", "what the bus calls the type, where that is not its name in the IDL")
+    .option("-I, --include <dir>", "search it for included files and ROS 2 packages; repeatable", repeated)
+    .option("-D, --define <name[=value]>", "define a macro; repeatable", addMacro)
+    .addOption(
+      new Option("--default-extensibility <kind>", "for types that do not say (default: final)").choices(
+        CHOICES.defaultExtensibility,
+      ),
+    )
+    .option("--ros2", "use ROS 2's wire names; .msg files imply it");
+}
+
+/** Throws a `CommanderError` once it has printed the help, the version, or what is wrong. */
+export function parseArguments(argv: readonly string[]): Invocation {
+  let action: Invocation["action"] | undefined;
+  const choose = (chosen: Invocation["action"]): void => void (action = chosen);
+  const program = new Command("ddsctl")
+    .description("Shows what is on a DDS bus, reads and writes its topics, and says why endpoints do not match.")
+    .option("-d, --domain <id>", "the domain (default: DDSGEN_DOMAIN_ID, else 0)", whole)
+    .option("--domain-tag <tag>", "the domain tag, where peers have one")
+    .option("-i, --interface <name>", "a network interface, by name or address; repeatable", listed)
+    .option("-p, --peer <host>", "a host to reach by unicast; repeatable", listed)
+    .option("--no-multicast", "use unicast only")
+    .option("--json", "print JSON, one value a line")
+    .version(manifest.version)
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText("afterAll", "\nExit status: 0 done, 1 failed or (for why) found a cause, 2 wrong usage.")
+    .showHelpAfterError("Run ddsctl --help, or ddsctl <command> --help, for the options.")
+    .exitOverride();
+
+  withWait(program.command("ls").description("list participants, topics, types, endpoints and QoS"))
+    .argument("[topic]", "only this topic")
+    .option("-w, --watch", "then print each change")
+    .action((topic: string | undefined, options: LsOptions) => choose((session) => ls(session, topic, options)));
+
+  const subCommand = program
+    .command("sub")
+    .description("print a topic's samples")
+    .argument("<topic>", "its name on the wire, or in ROS 2: /cmd_vel")
+    .option("-n, --count <n>", "stop after so many samples", count)
+    .option("--timeout <seconds>", "stop after so long; fail if samples are missing", milliseconds)
+    .option("--info", "with each sample's writer, time and instance state");
+  withEndpointOptions(subCommand).action((topic: string, options: SubOptions) =>
+    choose((session) => sub(session, topic, options)),
+  );
+
+  const pubCommand = program
+    .command("pub")
+    .description("write samples given as JSON")
+    .argument("<topic>", "its name on the wire, or in ROS 2: /cmd_vel")
+    .argument("[json]", "one or more samples (default: standard input)")
+    .option("--fill", "give the members that are left out their defaults")
+    .option("--dispose", "dispose the instances with these keys instead")
+    .option("-n, --count <n>", "write each sample so many times", count)
+    .option("--rate <hz>", "write at most so many samples a second", rate)
+    .option("--readers <n>", "wait for so many readers first (default: 1)", whole)
+    .option("--timeout <seconds>", "how long to wait for readers and acknowledgments (default: 10)", milliseconds);
+  withEndpointOptions(pubCommand).action((topic: string, json: string | undefined, options: PubOptions) =>
+    choose((session) => pub(session, topic, json, options)),
+  );
+
+  withWait(program.command("typeof").description("print the IDL of a topic's type"))
+    .argument("<topic>", "its name on the wire, or in ROS 2: /cmd_vel")
+    .option("--type <name>", "which type, where the topic has several")
+    .action((topic: string, options: TypeOfOptions) => choose((session) => typeOf(session, topic, options)));
+
+  withWait(program.command("why").description("say why writers and readers do not match, and what to change"))
+    .argument("[topic]", "only this topic")
+    .action((topic: string | undefined, options: WhyOptions) => choose((session) => why(session, topic, options)));
+
+  const shared = program.parse(argv, { from: "user" }).opts<SharedOptions>();
+  const { domain: domainId, domainTag, interface: interfaces, peer: peers, multicast } = shared;
+  return {
+    network: { domainId, domainTag, interfaces, peers, multicast },
+    json: shared.json ?? false,
+    action: action!,
+  };
+}

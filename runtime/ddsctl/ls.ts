@@ -1,0 +1,91 @@
+import { describeEndpoint, type DiscoveredEndpoint, type DiscoveredParticipant } from "../dcps/discovered.js";
+import { absence } from "./absence.js";
+import { endpointJson, endpointLabel, participantJson, participantLabel, qosLabel, word } from "./labels.js";
+import { aborted, Failure, type Session, survey } from "./session.js";
+import { type BusTopic, topicsOf, typeNamesOf, wireNames } from "./topics.js";
+
+export interface LsOptions {
+  readonly watch?: boolean;
+  /** In milliseconds. */
+  readonly wait?: number;
+}
+
+const MARKS = { Discovered: "+", Changed: "~", Lost: "-" } as const;
+
+export async function ls(session: Session, topicName: string | undefined, options: LsOptions): Promise<void> {
+  const { participant, output } = session;
+  const names = topicName === undefined ? undefined : wireNames(topicName);
+  await survey(session, options.wait);
+  const topics = topicsOf(participant).filter(({ name }) => names?.includes(name) ?? true);
+  const involved = new Set(topics.flatMap(endpointsOf).map((endpoint) => endpoint.participant.guid));
+  const participants = participant.discoveredParticipants
+    .filter(({ guid }) => !names || involved.has(guid))
+    .sort((a, b) => (a.guid < b.guid ? -1 : 1));
+  if (names && topics.length === 0 && !options.watch) throw new Failure(absence(participant, names));
+  if (session.json) {
+    const { domainId } = participant;
+    output.printJson({ domainId, participants: participants.map(participantJson), topics: topics.map(topicJson) });
+  } else {
+    output.print([
+      `Participants in domain ${participant.domainId}: ${participants.length}`,
+      ...participants.map((one) => `  ${one.guid}  ${participantLabel(one)}`),
+      "",
+      `Topics: ${topics.length}`,
+      ...topics.flatMap(topicLines),
+    ]);
+  }
+  if (options.watch) return watch(session, names);
+  if (participants.length === 0) output.note('nobody is in sight. "ddsctl why" says what to check.');
+}
+
+function endpointsOf({ writer, reader }: BusTopic): DiscoveredEndpoint[] {
+  return [...writer, ...reader].map(describeEndpoint);
+}
+
+function topicJson(topic: BusTopic): object {
+  const [writers, readers] = [topic.writer, topic.reader].map((all) => all.map(describeEndpoint).map(endpointJson));
+  return { name: topic.name, typeNames: typeNamesOf(topic), writers, readers };
+}
+
+function typeLabel({ typeName, keyed }: DiscoveredEndpoint): string {
+  return `${word(typeName)}${keyed ? ", keyed" : ""}`;
+}
+
+function topicLines(topic: BusTopic): string[] {
+  const endpoints = endpointsOf(topic);
+  const types = [...new Set(endpoints.map(typeLabel))];
+  return [
+    `  ${word(topic.name)}  (${types.join("; ")})`,
+    ...endpoints.flatMap((endpoint) => [
+      `    ${endpointLabel(endpoint)}`,
+      `      ${qosLabel(endpoint)}${types.length > 1 ? ` (${typeLabel(endpoint)})` : ""}`,
+    ]),
+  ];
+}
+
+async function watch(session: Session, names: readonly string[] | undefined): Promise<void> {
+  const { participant, output, signal } = session;
+  let overflow = (): void => {};
+  const overflowed = new Promise<void>((resolve) => (overflow = resolve));
+  const report = (event: string, mark: string, subject: object, json: object, text: string): void => {
+    if (output.isBackedUp) return overflow();
+    const time = new Date();
+    const { reason } = subject as { reason?: string };
+    if (session.json) return output.printJson({ event, time, reason, ...json });
+    output.print([`${time.toTimeString().slice(0, 8)} ${mark} ${text}${reason ? ` (${reason})` : ""}`]);
+  };
+  for (const change of ["Discovered", "Changed", "Lost"] as const) {
+    participant.on(`participant${change}`, (peer: DiscoveredParticipant) => {
+      if (names) return;
+      const text = `participant ${peer.guid}, ${participantLabel(peer)}`;
+      report(`participant${change}`, MARKS[change], peer, { participant: participantJson(peer) }, text);
+    });
+    participant.on(`endpoint${change}`, (endpoint: DiscoveredEndpoint) => {
+      if (names && !names.includes(endpoint.topicName)) return;
+      const text = `${word(endpoint.topicName)} (${typeLabel(endpoint)}) ${endpointLabel(endpoint)}: ${qosLabel(endpoint)}`;
+      report(`endpoint${change}`, MARKS[change], endpoint, { endpoint: endpointJson(endpoint) }, text);
+    });
+  }
+  await Promise.race([aborted(signal), overflowed]);
+  if (!signal.aborted) throw new Failure("stopped watching, since the output is not being read");
+}

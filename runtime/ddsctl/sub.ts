@@ -1,0 +1,83 @@
+import { quoted } from "../core/printable.js";
+import { absence } from "./absence.js";
+import { chosenQos, type QosOptions } from "./fitting-qos.js";
+import { counted, endpointLabel } from "./labels.js";
+import { SamplePrinter } from "./sample-printer.js";
+import { aborted, Failure, type Session } from "./session.js";
+import { type Followed, Subscription } from "./subscription.js";
+import { wireNames } from "./topics.js";
+import { type TypeOptions, typeSourceOf } from "./type-source.js";
+
+export interface SubOptions extends TypeOptions, QosOptions {
+  readonly count?: number;
+  /** In milliseconds. */
+  readonly timeout?: number;
+  readonly info?: boolean;
+}
+
+/** How long the farewells of the readers get to leave before the process stops. */
+const SUSPEND_DELAY_MS = 50;
+
+export async function sub(session: Session, topicName: string, options: SubOptions): Promise<void> {
+  const { participant, output, signal } = session;
+  const { count = Infinity } = options;
+  const source = typeSourceOf(participant, options);
+  const names = wireNames(topicName, source.ros2);
+  const printer = new SamplePrinter(session, options.info ?? false);
+  const done = new AbortController();
+  const told = new WeakSet<Followed>();
+  let isSettled = false;
+
+  const review = (): void => {
+    if (!isSettled || done.signal.aborted) return;
+    const writers = [...subscription.writers.values()];
+    const refused = writers.filter((writer) => writer.problem && !told.has(writer));
+    for (const writer of refused) {
+      told.add(writer);
+      output.note(`cannot read ${endpointLabel(writer.endpoint)}.\n  ${writer.problem}`);
+    }
+    if (printer.printedCount === 0 && refused.length > 0 && writers.every(({ problem }) => problem)) done.abort();
+  };
+  const subscription = new Subscription(participant, names, source, chosenQos(options), {
+    received(samples, type) {
+      printer.print(samples, type, count);
+      if (printer.printedCount >= count) done.abort();
+    },
+    lost: (lostCount, message) => printer.lost(lostCount, message),
+    changed: review,
+  });
+  const likelyName = source.ros2 ? names.at(-1)! : topicName;
+  const likelyType = source.typeAlone(likelyName);
+  if (likelyType) subscription.expect(likelyName, likelyType);
+  subscription.open();
+  leaveWhileSuspended(session, subscription);
+
+  if (options.timeout !== undefined) setTimeout(() => done.abort(), options.timeout);
+  const ended = AbortSignal.any([signal, done.signal]);
+  await Promise.race([aborted(ended), participant.waitForDiscovery()]);
+  isSettled = true;
+  if (!ended.aborted && subscription.writers.size === 0 && printer.printedCount === 0) {
+    output.note(`${absence(participant, names, "writer")} Waiting.`);
+  }
+  review();
+  await aborted(ended);
+  subscription.close();
+  printer.report();
+
+  const wanted = options.count ?? (signal.aborted ? 0 : 1);
+  if (printer.printedCount >= wanted) return;
+  throw new Failure(`got ${counted(printer.printedCount, "sample")} of ${quoted(topicName)}`);
+}
+
+/** After Ctrl-Z a reliable reader would acknowledge nothing, and writers would wait for it until its lease ran out. */
+function leaveWhileSuspended({ output }: Session, subscription: Subscription): void {
+  if (process.platform === "win32") return;
+  process.on("SIGTSTP", () => {
+    subscription.close();
+    setTimeout(() => {
+      process.kill(process.pid, "SIGSTOP");
+      output.note("continued. What was written meanwhile is lost, unless its writer has kept it.");
+      subscription.open();
+    }, SUSPEND_DELAY_MS);
+  });
+}

@@ -1,0 +1,172 @@
+// Follows every writer of a topic. No one reader fits them all, so there is one for each type and QoS among them.
+import { describeEndpoint, type DiscoveredEndpoint } from "../dcps/discovered.js";
+import type { Participant } from "../dcps/participant.js";
+import type { Reader } from "../dcps/reader.js";
+import type { Sample } from "../dcps/sample.js";
+import { DdsError } from "../core/errors.js";
+import { prefixOf } from "../core/guid.js";
+import type { EndpointProxy } from "../discovery/proxies.js";
+import type { DynamicType } from "../dynamic/dynamic-type.js";
+import { defaultQos } from "../qos/defaults.js";
+import { describeIncompatibility } from "../qos/matching.js";
+import { partitionsMatch } from "../qos/partitions.js";
+import type { EndpointQos, Qos } from "../qos/policies.js";
+import { readerFor } from "./fitting-qos.js";
+import { Failure } from "./session.js";
+import { topicsOf } from "./topics.js";
+import { topicOf, type TypeSource } from "./type-source.js";
+
+const MAX_READERS = 64;
+
+export interface SubscriptionListener {
+  received(samples: readonly Sample[], type: DynamicType): void;
+  lost(count: number, message: string): void;
+  /** A writer has come, gone, or turned out to be unreadable. */
+  changed(): void;
+}
+
+/** A writer, and the one reader whose samples of it count. Others may match it too. */
+export interface Followed {
+  readonly endpoint: DiscoveredEndpoint;
+  readonly readerKey: string;
+  /** Why it cannot be read. */
+  problem?: string;
+  lastSequenceNumber: number;
+}
+
+export class Subscription {
+  readonly writers = new Map<string, Followed>();
+  readonly #readers = new Map<string, { readonly reader: Reader; readonly drain: () => void }>();
+  readonly #types = new Map<string, Promise<DynamicType>>();
+  readonly #participant: Participant;
+  readonly #names: readonly string[];
+  readonly #source: TypeSource;
+  readonly #chosen: Qos;
+  readonly #listener: SubscriptionListener;
+  #isOpen = false;
+
+  constructor(
+    participant: Participant,
+    names: readonly string[],
+    source: TypeSource,
+    chosen: Qos,
+    listener: SubscriptionListener,
+  ) {
+    this.#participant = participant;
+    this.#names = names;
+    this.#source = source;
+    this.#chosen = chosen;
+    this.#listener = listener;
+    const follow = ({ kind, guid, topicName }: DiscoveredEndpoint): void => {
+      if (kind !== "writer" || !names.includes(topicName)) return;
+      const peer = participant.bus.discovery.peers.all.find(({ prefix }) => prefix === prefixOf(guid));
+      const writer = peer?.endpoints.get(guid);
+      if (writer && this.#isOpen) this.#follow(writer);
+    };
+    participant.on("endpointDiscovered", follow).on("endpointChanged", follow);
+    participant.on("endpointLost", ({ guid }) => {
+      this.#readers.get(this.writers.get(guid)?.readerKey ?? "")?.drain();
+      if (this.writers.delete(guid)) listener.changed();
+    });
+  }
+
+  open(): void {
+    this.#isOpen = true;
+    const topics = topicsOf(this.#participant).filter(({ name }) => this.#names.includes(name));
+    for (const writer of topics.flatMap((topic) => topic.writer)) this.#follow(writer);
+  }
+
+  /** Readies a reader for a writer with the usual QoS, so that even the first samples of one are received. */
+  expect(topicName: string, type: DynamicType): void {
+    const { key, qos } = this.#fit({
+      topicName,
+      typeName: type.typeName,
+      typeInformation: undefined,
+      qos: defaultQos(),
+    });
+    this.#addReader(key, topicName, type, qos);
+  }
+
+  close(): void {
+    this.#isOpen = false;
+    for (const key of this.#readers.keys()) this.#removeReader(key);
+  }
+
+  #fit(writer: Pick<EndpointProxy["data"], "topicName" | "typeName" | "typeInformation"> & { qos: EndpointQos }): {
+    key: string;
+    qos: Qos;
+  } {
+    const qos = { ...readerFor(writer.qos), ...this.#chosen };
+    return { key: JSON.stringify([writer.topicName, this.#source.identify(writer), qos]), qos };
+  }
+
+  /** The writer gets its reader's key at once, since a reader that exists may have its samples in this same turn. */
+  #follow(writer: EndpointProxy): void {
+    const { guid, topicName } = writer.data;
+    const { key, qos } = this.#fit(writer.data);
+    const before = this.writers.get(guid);
+    const lastSequenceNumber = before?.lastSequenceNumber ?? 0;
+    const followed: Followed = { endpoint: describeEndpoint(writer), readerKey: key, lastSequenceNumber };
+    if (before?.readerKey === key && this.#readers.has(key)) return;
+    this.writers.set(guid, followed);
+    if (!partitionsMatch(writer.data.qos.partition, [qos.partition ?? []].flat())) {
+      return this.#refuse(followed, "It is in none of the chosen partitions.");
+    }
+    if (this.#readers.has(key)) return this.#listener.changed();
+    if (!this.#types.has(key)) this.#types.set(key, this.#source.typeOf(writer));
+    this.#types
+      .get(key)!
+      .finally(() => this.#types.delete(key))
+      .then((type) => this.#isOpen && this.#addReader(key, topicName, type, qos))
+      .catch((error: unknown) => {
+        if (!(error instanceof Failure || error instanceof DdsError)) throw error;
+        this.#refuse(followed, error.message);
+      });
+  }
+
+  #refuse(followed: Followed | undefined, problem: string): void {
+    if (!followed || !this.#isOpen) return;
+    followed.problem = problem;
+    this.#listener.changed();
+  }
+
+  #addReader(key: string, topicName: string, type: DynamicType, qos: Qos): void {
+    if (this.#readers.has(key)) return;
+    // An idle reader waits for its writer to be started again, until one of another kind turns up.
+    const used = new Set(Array.from(this.writers.values(), ({ readerKey }) => readerKey));
+    for (const other of this.#readers.keys()) if (!used.has(other)) this.#removeReader(other);
+    if (this.#readers.size === MAX_READERS) {
+      throw new Failure(`The topic has writers of more than ${MAX_READERS} kinds. Choose with --partition or --type.`);
+    }
+    const own = (guid: string): Followed | undefined => {
+      const followed = this.writers.get(guid);
+      return followed?.readerKey === key ? followed : undefined;
+    };
+    const reader = this.#participant.createReader(topicOf(type, topicName), qos);
+    const drain = (): void => {
+      const samples = reader.take().filter((sample) => isNews(sample, own(sample.info.writer)));
+      if (samples.length > 0) this.#listener.received(samples, type);
+    };
+    reader.on("dataAvailable", drain);
+    reader.on("sampleLost", ({ writer, count, message }) => own(writer) && this.#listener.lost(count, message));
+    reader.on("inconsistentTopic", ({ endpoint, mismatch }) => this.#refuse(own(endpoint.guid), mismatch.message));
+    reader.on("requestedIncompatibleQos", ({ endpoint, policies }) =>
+      this.#refuse(own(endpoint.guid), policies.map(describeIncompatibility).join(" ")),
+    );
+    this.#readers.set(key, { reader, drain });
+    this.#listener.changed();
+  }
+
+  #removeReader(key: string): void {
+    void this.#readers.get(key)!.reader.close();
+    this.#readers.delete(key);
+  }
+}
+
+/** A new reader of the same writer is sent its history again. */
+function isNews({ valid, info }: Sample, followed: Followed | undefined): boolean {
+  if (!followed || !valid) return followed !== undefined;
+  if (info.sequenceNumber <= followed.lastSequenceNumber) return false;
+  followed.lastSequenceNumber = info.sequenceNumber;
+  return true;
+}
