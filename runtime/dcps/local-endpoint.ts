@@ -177,7 +177,8 @@ export abstract class LocalEndpoint implements MatchListener {
     const { nowMs } = this.context.scheduler;
     const { participant } = other;
     if (this.#matches.get(other) === Infinity && this.bus.discovery.isKnownTo(participant, this.proxy)) {
-      this.#matches.set(other, nowMs + (participant.traits.isDdsgen ? 0 : FOREIGN_MATCH_DELAY_MS));
+      const actsAtOnce = participant.traits.isDdsgen && !this.bus.discovery.types.differ(this.proxy, other);
+      this.#matches.set(other, nowMs + (actsAtOnce ? 0 : FOREIGN_MATCH_DELAY_MS));
     }
     return this.#matches.get(other)! <= nowMs;
   }

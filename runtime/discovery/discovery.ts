@@ -74,8 +74,9 @@ export class Discovery {
     this.own = new ParticipantProxy(transport, context.outbox, data, loopback, context.scheduler.nowMs);
     this.messages = new ParticipantMessages(context, this.own);
     this.types = new TypeDiscovery(context, this.own, {
+      isSettled: () => this.#announcer.isSettled,
       changed: (endpoint) => this.matcher.reconsider(endpoint),
-      isInUse: (endpoint, peer) => this.matcher.hasMatchIn(endpoint, peer),
+      matchesIn: (endpoint, peer) => this.matcher.matchesIn(endpoint, peer),
       reannounce: (endpoint, peer) => this.#reannounce(endpoint, peer),
     });
     this.peers = new PeerTable(context, transport, this.own, {

@@ -46,9 +46,9 @@ export class Matcher {
     return this.#own.get(endpoint)?.listener;
   }
 
-  hasMatchIn(endpoint: EndpointProxy, peer: ParticipantProxy): boolean {
+  matchesIn(endpoint: EndpointProxy, peer: ParticipantProxy): EndpointProxy[] {
     const verdicts = [...(this.#own.get(endpoint)?.verdicts ?? [])];
-    return verdicts.some(([other, verdict]) => verdict === "" && other.participant === peer);
+    return verdicts.flatMap(([other, verdict]) => (verdict === "" && other.participant === peer ? [other] : []));
   }
 
   /** An endpoint of ours comes with its listener. */

@@ -18,10 +18,15 @@ import type { ParticipantProxy } from "./proxies.js";
 /** Fetches types from peers. */
 export interface TypeRequests {
   ask(peer: ParticipantProxy, ids: readonly HashedIdentifier[]): void;
+  /** Why the peer must not be asked. */
+  obstacle(peer: ParticipantProxy): string | undefined;
+  /** False while an obstacle may yet turn up. */
+  isReady(peer: ParticipantProxy): boolean;
 }
 
 /** The channel is reliable, so a request is repeated only for a peer that dropped it or its reply. */
 const FIRST_RETRY_MS = 250;
+const READINESS_POLL_MS = 20;
 /** What a wanted or held type object is taken to cost beyond its serialized size. */
 const OBJECT_OVERHEAD_BYTES = 256;
 
@@ -141,7 +146,7 @@ export class RemoteType {
     if (this.#isWhole()) return this.#finish();
     const ids = [...this.#unasked].filter((id) => this.#wanted.has(keyOf(id)));
     this.#unasked.clear();
-    if (ids.length > 0) this.#shared.requests.ask(this.#peer, ids);
+    if (ids.length > 0) this.#ask(ids);
   }
 
   build(numbering: Numbering): StructType | UnionType {
@@ -194,8 +199,16 @@ export class RemoteType {
     const waitedMs = this.#shared.scheduler.nowMs - this.#startedAtMs!;
     if (waitedMs >= TYPE_LOOKUP_MS - 1)
       return this.#end(`The peer did not send the type within ${TYPE_LOOKUP_MS / 1000} s.`);
-    this.#shared.requests.ask(this.#peer, [...this.#wanted.values()]);
-    this.#timer.after(Math.min(waitedMs, TYPE_LOOKUP_MS - waitedMs));
+    this.#timer.after(Math.min(Math.max(waitedMs, FIRST_RETRY_MS), TYPE_LOOKUP_MS - waitedMs));
+    this.#ask([...this.#wanted.values()]);
+  }
+
+  #ask(ids: readonly HashedIdentifier[]): void {
+    const { requests } = this.#shared;
+    const obstacle = requests.obstacle(this.#peer);
+    if (obstacle !== undefined) this.fail(obstacle);
+    else if (requests.isReady(this.#peer)) requests.ask(this.#peer, ids);
+    else if (this.isPending) this.#timer.within(READINESS_POLL_MS);
   }
 
   #end(whyNot: string | undefined): void {

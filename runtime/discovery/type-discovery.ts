@@ -1,31 +1,25 @@
 import type { Context } from "../rtps/context.js";
 import type { StructType, UnionType } from "../schema/model.js";
 import type { TypeSource } from "../types/type-objects.js";
+import { VENDOR_CYCLONE } from "../wire/vendors.js";
 import type { IdentifiedType } from "../xtypes/from-model.js";
 import { decodeTypeInformation, type HashedIdentifier, keyOf } from "../xtypes/identifiers.js";
 import { OwnType } from "../xtypes/own-type.js";
 import type { EndpointProxy, ParticipantProxy } from "./proxies.js";
 import { RemoteType, RemoteTypes } from "./remote-types.js";
 import { TypeLookup } from "./type-lookup.js";
-import { typeVerdict } from "./type-verdict.js";
+import { type RetractionListener, TypeRetraction } from "./type-retraction.js";
+import { type TypeVerdict, typeVerdict } from "./type-verdict.js";
 
-export interface TypeListener {
+export interface TypeListener extends RetractionListener {
+  /** The participants that were running when ours started have had time to answer. */
+  isSettled(): boolean;
   /** More is known of a remote endpoint's type, or the wait for it is over. */
   changed(endpoint: EndpointProxy): void;
-  /** Whether the peer has an endpoint that matches this one of ours. */
-  isInUse(endpoint: EndpointProxy, peer: ParticipantProxy): boolean;
-  /** The peer must forget an endpoint of ours and learn it anew. */
-  reannounce(endpoint: EndpointProxy, peer: ParticipantProxy): void;
 }
 
 /** Gets a type, or the reason in a sentence why it cannot be had. */
 export type TypeCallback = (type: StructType | UnionType | undefined, whyNot?: string) => void;
-
-interface Own {
-  readonly source: TypeSource;
-  /** Peers that were told of the type, and then of the endpoint anew without it. */
-  readonly retractedFrom: WeakSet<ParticipantProxy>;
-}
 
 interface Shared {
   readonly type: RemoteType;
@@ -37,18 +31,24 @@ export class TypeDiscovery {
   readonly #listener: TypeListener;
   readonly #service: TypeLookup;
   readonly #lookups: RemoteTypes;
-  readonly #own = new Map<EndpointProxy, Own>();
+  readonly #retraction: TypeRetraction;
+  readonly #own = new Map<EndpointProxy, TypeSource>();
   /** Each peer's types, by the key of their complete identifier. */
   readonly #peers = new Map<ParticipantProxy, Map<string, Shared>>();
   readonly #remote = new Map<EndpointProxy, { readonly key: string; readonly type: RemoteType }>();
 
   constructor(context: Context, own: ParticipantProxy, listener: TypeListener) {
     this.#listener = listener;
+    this.#retraction = new TypeRetraction(context.scheduler, listener);
     this.#service = new TypeLookup(context, own, {
       serve: (peer, ids) => this.#serve(peer, ids),
       received: (types) => this.#lookups.receive(types),
     });
-    this.#lookups = new RemoteTypes(context.scheduler, this.#service);
+    this.#lookups = new RemoteTypes(context.scheduler, {
+      ask: (peer, ids) => this.#service.ask(peer, ids),
+      obstacle: (peer) => this.#obstacle(peer),
+      isReady: (peer) => !endangersOldCyclone(peer) || listener.isSettled(),
+    });
   }
 
   connect(peer: ParticipantProxy): void {
@@ -62,7 +62,7 @@ export class TypeDiscovery {
   }
 
   addOwn(endpoint: EndpointProxy, source: TypeSource): void {
-    this.#own.set(endpoint, { source, retractedFrom: new WeakSet() });
+    this.#own.set(endpoint, source);
     endpoint.type = {
       viewFor: (peer) => {
         const type = ownTypeFor(peer, source);
@@ -95,8 +95,14 @@ export class TypeDiscovery {
 
   /** What a peer is told of the type of an endpoint of ours. */
   informationFor(endpoint: EndpointProxy, peer: ParticipantProxy): Uint8Array | undefined {
-    const own = this.#own.get(endpoint);
-    return own && !own.retractedFrom.has(peer) ? ownTypeFor(peer, own.source)?.information : undefined;
+    const source = this.#own.get(endpoint);
+    return source && !this.#retraction.isRetracted(endpoint, peer) ? ownTypeFor(peer, source)?.information : undefined;
+  }
+
+  /** Whether the other side may have to look our type up before it matches. */
+  differ(ours: EndpointProxy, theirs: EndpointProxy): boolean {
+    const [own, other] = [ours.type?.viewFor(theirs.participant), theirs.type?.viewFor(ours.participant)];
+    return own !== undefined && other !== undefined && own.minimalKey !== other.minimalKey;
   }
 
   isLookingUp(peer: ParticipantProxy): boolean {
@@ -107,17 +113,9 @@ export class TypeDiscovery {
   prepare(ours: EndpointProxy, theirs: EndpointProxy): void {
     const peer = theirs.participant;
     const type = this.#remote.get(theirs)?.type;
-    const judge = (): ReturnType<typeof typeVerdict> =>
-      ours.kind === "writer" ? typeVerdict(ours, theirs) : typeVerdict(theirs, ours);
-    if (type && type.whyNot === undefined && judge().kind === "unknown" && !this.#obstacle(theirs)) this.#fetch(theirs);
-    const verdict = judge();
-    const isSameName = ours.data.typeName === theirs.data.typeName;
-    const needsName = verdict.kind === "different" ? verdict.worksByName : verdict.kind === "unknown" && isSameName;
-    if (!needsName || peer.traits.isDdsgen || !this.informationFor(ours, peer)) return;
-    // Cyclone DDS would refuse a pair that works, or might, unless it has only the name to go by.
-    if (this.#listener.isInUse(ours, peer)) return;
-    this.#own.get(ours)!.retractedFrom.add(peer);
-    this.#listener.reannounce(ours, peer);
+    const judge = (): TypeVerdict => (ours.kind === "writer" ? typeVerdict(ours, theirs) : typeVerdict(theirs, ours));
+    if (type && type.whyNot === undefined && judge().kind === "unknown") this.#fetch(theirs);
+    if (!peer.traits.isDdsgen && this.informationFor(ours, peer)) this.#retraction.review(ours, theirs, judge());
   }
 
   /**
@@ -126,22 +124,22 @@ export class TypeDiscovery {
    */
   lookUp(endpoint: EndpointProxy, done: TypeCallback): void {
     if (endpoint.participant.isOwn) {
-      const model = this.#own.get(endpoint)?.source.model;
+      const model = this.#own.get(endpoint)?.model;
       return model ? done(model) : done(undefined, "The endpoint has no type information.");
     }
     const type = this.#remote.get(endpoint)?.type;
-    const whyNot = type?.model ? undefined : this.#obstacle(endpoint);
-    if (whyNot !== undefined) return done(undefined, whyNot);
+    if (!endpoint.type) return done(undefined, "The peer announces no type information.");
+    if (!type) return done(undefined, "The peer announces no complete type, or the endpoint has left.");
     this.#fetch(endpoint);
-    const answer = (): void => (type!.model ? done(type!.build("from-1")) : done(undefined, type!.whyNot));
-    if (type!.isPending) type!.awaiting.add(answer);
+    const answer = (): void => (type.model ? done(type.build("from-1")) : done(undefined, type.whyNot));
+    if (type.isPending) type.awaiting.add(answer);
     else answer();
   }
 
-  #obstacle(endpoint: EndpointProxy): string | undefined {
-    if (!endpoint.type) return "The peer announces no type information.";
-    if (!this.#remote.has(endpoint)) return "The peer announces no complete type, or the endpoint has left.";
-    return this.#service.isOfferedBy(endpoint.participant) ? undefined : "The peer offers no type lookup.";
+  #obstacle(peer: ParticipantProxy): string | undefined {
+    if (!this.#service.isOfferedBy(peer)) return "The peer offers no type lookup.";
+    if (!endangersOldCyclone(peer) || ![...this.#peers.keys()].some(isOldCyclone)) return undefined;
+    return "The peer was not asked: its answer would also reach a Cyclone DDS 0.10 program, which can crash on it.";
   }
 
   /** The list is read again here, so that it is not held for the many types that are never needed. */
@@ -169,13 +167,22 @@ export class TypeDiscovery {
   #serve(peer: ParticipantProxy, ids: readonly HashedIdentifier[]): IdentifiedType[] {
     const wanted = new Set(ids.map(wholeKey));
     const found = new Map<string, IdentifiedType>();
-    for (const source of new Set(Array.from(this.#own.values(), (own) => own.source))) {
-      const type = OwnType.of(source, peer.traits.typeAudience ?? "ddsgen");
+    for (const source of new Set(this.#own.values())) {
+      const type = ownTypeFor(peer, source);
       if (!type?.information) continue;
       for (const [key, object] of type.objects) if (wanted.has(wholeKey(object.id))) found.set(key, object);
     }
     return [...found.values()];
   }
+}
+
+function isOldCyclone({ data, traits }: ParticipantProxy): boolean {
+  return data.vendorId === VENDOR_CYCLONE && traits.typeAudience !== "cyclone-11";
+}
+
+/** Others send each reply to everyone, and Cyclone DDS 0.10 dies on type objects with kinds that it does not know. */
+function endangersOldCyclone(peer: ParticipantProxy): boolean {
+  return !peer.traits.isDdsgen && !isOldCyclone(peer);
 }
 
 function ownTypeFor({ traits }: ParticipantProxy, source: TypeSource): OwnType | undefined {

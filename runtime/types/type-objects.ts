@@ -92,7 +92,7 @@ function hasherFor(equivalence: Equivalence, dialect: TypeDialect, ros2: boolean
 }
 
 export function equivalenceHash(bytes: Uint8Array): Uint8Array {
-  return createHash("md5").update(bytes).digest().subarray(0, HASH_BYTES);
+  return Uint8Array.from(createHash("md5").update(bytes).digest().subarray(0, HASH_BYTES));
 }
 
 /** Equal for equal identifiers of one equivalence. */

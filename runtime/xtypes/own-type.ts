@@ -2,7 +2,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { TYPES_PER_TYPE } from "../core/limits.js";
 import { holds, isRecursive } from "../schema/graph.js";
-import { type NamedType, type StructType, type Type, unaliased, type UnionType, wireName } from "../schema/model.js";
+import {
+  allMembers,
+  type NamedType,
+  type StructMember,
+  type StructType,
+  type Type,
+  unaliased,
+  type UnionType,
+  wireName,
+} from "../schema/model.js";
 import { holderSize } from "../schema/sizes.js";
 import { labelValue, type TypeDialect } from "../types/type-object-writer.js";
 import { hashedType, namedTypesOf, typeInformationOf, type TypeSource } from "../types/type-objects.js";
@@ -99,7 +108,7 @@ function fitsTypeObject(type: NamedType, ros2: boolean): boolean {
   );
 }
 
-/** What its own IDL compiler refuses, so that it has no safe way to take it, and what its releases hash differently. */
+/** What Cyclone DDS cannot take or compare safely, and what its releases hash differently. */
 function isForeignToCyclone(type: Type, audience: TypeAudience): boolean {
   const isOld = audience === "cyclone-0.10";
   switch (type.kind) {
@@ -113,7 +122,9 @@ function isForeignToCyclone(type: Type, audience: TypeAudience): boolean {
     case "enum":
       return type.enumerators.some(({ value }) => value < 0);
     case "struct":
-      return isRecursive(type) || hasEmptyAncestor(type);
+      // Version 0.10 writes past its buffer when it compares a derived struct with another.
+      if (isRecursive(type) || (isOld && type.base)) return true;
+      return hasEmptyAncestor(type) || allMembers(type).some(isUnsafeKey);
     case "union":
       // Members count from 0 in 11.0.1, and from 1 in later builds that give the same version.
       return !isOld || type.extensibility === "mutable" || isRecursive(type);
@@ -122,7 +133,12 @@ function isForeignToCyclone(type: Type, audience: TypeAudience): boolean {
   }
 }
 
-/** Cyclone DDS 0.10 calls a struct without members invalid, and a base is one of its own to it. */
+/** Its rules for keys take a bitmask for an enum, and a union's members for structs. */
+function isUnsafeKey({ key, type }: StructMember): boolean {
+  return key && ["bitmask", "union"].includes(unaliased(type).kind);
+}
+
+/** Cyclone DDS calls a struct without members invalid, and a base is one of its own to it. */
 function hasEmptyAncestor(type: StructType): boolean {
   return type.base ? hasEmptyAncestor(type.base) : type.members.every(({ nonSerialized }) => nonSerialized);
 }

@@ -50,7 +50,7 @@ export function referencesOf(object: xtypes.TypeObject): HashedIdentifier[] {
   const within = (id: xtypes.TypeIdentifier): HashedIdentifier[] => {
     if (isComplete(id)) return [id];
     if (id.case === null || typeof id.value !== "object" || !("element" in id.value)) return [];
-    return [...within(id.value.element), ...("key" in id.value ? within(id.value.key as xtypes.TypeIdentifier) : [])];
+    return [...within(id.value.element), ...("key" in id.value ? within(id.value.key) : [])];
   };
   const uses: Pick<Use, "type">[][] = [];
   if (type.case === "struct_type") uses.push([{ type: type.value.header.base }], type.value.members);
