@@ -231,7 +231,10 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
   #sent(bytes: number): void {
     const { window } = this;
     window.sent(bytes);
-    const isDue = ++this.#unannouncedSamples >= SAMPLES_PER_HEARTBEAT || window.unaskedBytes * 4 >= window.sizeBytes;
+    // Within a sample an answer frees only what one HEARTBEAT asked about, so pooled answers need one for the window.
+    const asksEarly = this.#fragmentCursor === 1 || !this.match.peer.traits.poolsAnswers;
+    const isQuarterSent = asksEarly && window.unaskedBytes * 4 >= window.sizeBytes;
+    const isDue = ++this.#unannouncedSamples >= SAMPLES_PER_HEARTBEAT || isQuarterSent;
     if (isDue || window.roomBytes <= 0) this.#heartbeat(false);
     else this.writer.context.outbox.beforeFlush(this);
   }
@@ -242,6 +245,7 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
       this.#fruitlessProbes = Math.min(this.#fruitlessProbes + 1, 32);
       this.#heartbeatVia = undefined;
       this.window.timedOut(this.acknowledged);
+      if (this.match.peer.traits.isSlowToAskAgain) this.#repairer.repeat(this.acknowledged);
       this.sendNew();
     }
     this.heartbeatSoon();

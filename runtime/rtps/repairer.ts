@@ -19,6 +19,8 @@ export interface RepairSource {
 
 /** The widest set that Cyclone DDS sends. */
 const FULL_SET = 128;
+/** How often a repair is sent again unasked. */
+const REPEATS = 2;
 const FRAGMENTS_PER_SAMPLE = 2 ** 21;
 
 /**
@@ -32,6 +34,10 @@ export class Repairer {
   #roundEndsAtMs = -Infinity;
   #budgetBytes = 0;
   #lastRequest = 0;
+  /** The latest requests, in case what answered them is lost too. */
+  #lastSamples: readonly number[] = [];
+  #lastFragments: { readonly sequenceNumber: number; readonly wanted: readonly number[] } | undefined;
+  #repeatsLeft = 0;
 
   constructor(context: Context, proxy: RepairSource) {
     this.#context = context;
@@ -41,6 +47,8 @@ export class Repairer {
   /** `unsent` is the first change that has not been sent whole. */
   samples({ base, members }: NumberSet, unsent: number): void {
     if (members.length === 0) return;
+    this.#lastSamples = members.filter((sequenceNumber) => sequenceNumber < unsent);
+    this.#repeatsLeft = REPEATS;
     let next = 0;
     for (const sequenceNumber of members) {
       if (sequenceNumber >= unsent) return;
@@ -65,7 +73,21 @@ export class Repairer {
     const fragments = proxy.channel.fragmentsIn(data);
     if (fragments === 0) return void this.#sample(sequenceNumber, sequenceNumber + 1);
     const wanted = missing.members.filter((fragment) => fragment < unsent && fragment <= fragments);
+    this.#lastFragments = { sequenceNumber, wanted };
+    this.#repeatsLeft = REPEATS;
     this.#sendRuns(data, wanted);
+  }
+
+  /** The reader has gone quiet without acknowledging what it last asked for. */
+  repeat(acknowledged: number): void {
+    if (this.#repeatsLeft === 0) return;
+    this.#repeatsLeft--;
+    for (const wanted of this.#lastSamples) if (wanted > acknowledged) this.#sample(wanted, wanted + 1);
+    const fragments = this.#lastFragments;
+    if (!fragments || fragments.sequenceNumber <= acknowledged) return;
+    const change = this.#proxy.owedFrom(fragments.sequenceNumber);
+    if (change?.sequenceNumber === fragments.sequenceNumber)
+      this.#sendRuns(this.#proxy.render(change), fragments.wanted);
   }
 
   /** Returns the next sequence number that this has not dealt with. */

@@ -13,6 +13,10 @@ export interface VendorTraits {
   readonly withholdsHistory: boolean;
   /** Fast DDS sends a first HEARTBEAT only for an ACKNACK with base 0, which Cyclone DDS calls malformed. */
   readonly greetsWithBaseZero: boolean;
+  /** Fast DDS answers a HEARTBEAT after 5 ms, and all that came meanwhile with the same ACKNACK. */
+  readonly poolsAnswers: boolean;
+  /** Cyclone DDS asks for the same sample or fragment again only after 100 ms. */
+  readonly isSlowToAskAgain: boolean;
   /** Fast DDS 2.9 matches whatever the representation, then aborts on XCDR2. */
   readonly checksRepresentation: boolean;
   /** Fast DDS takes a key payload of under 20 bytes for a hash, and its readers take only XCDR1 by default. */
@@ -44,6 +48,8 @@ export function traitsOf({
     readersShareStream: isCyclone,
     withholdsHistory: isDdsgen || isFastDds,
     greetsWithBaseZero: isFastDds,
+    poolsAnswers: isFastDds,
+    isSlowToAskAgain: isCyclone,
     checksRepresentation: isDdsgen || isCyclone,
     isFastDds,
     ignoresQosChanges: isCyclone,
