@@ -2,7 +2,7 @@ export { DdsError, type DdsErrorCode } from "./core/errors.js";
 export type { Network } from "./core/host.js";
 export type { Locator } from "./core/locator.js";
 export type { DiscoveredEndpoint, DiscoveredParticipant } from "./dcps/discovered.js";
-export type { WaitOptions } from "./dcps/entity.js";
+export type { WaitOptions } from "./dcps/wait-options.js";
 export type { Publisher, Subscriber, SubscriberEvents } from "./dcps/groups.js";
 export type { Participant } from "./dcps/participant.js";
 export type { Reader, ReaderQos } from "./dcps/reader.js";

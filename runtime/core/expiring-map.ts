@@ -1,17 +1,23 @@
 import type { Scheduler, Timer } from "./scheduler.js";
 
-interface Entry<Value> {
-  readonly value: Value;
-  readonly setAtMs: number;
+/** Entries are a list by age. Moving a key to the end of a `Map` instead would slow V8's look-ups of it. */
+interface Entry<Key, Value> {
+  readonly key: Key;
+  value: Value;
+  setAtMs: number;
+  older: Entry<Key, Value> | undefined;
+  newer: Entry<Key, Value> | undefined;
 }
 
 /** Entries leave a fixed time after they were last set, or oldest first when there are too many. */
 export class ExpiringMap<Key, Value> {
-  readonly #entries = new Map<Key, Entry<Value>>();
+  readonly #entries = new Map<Key, Entry<Key, Value>>();
   readonly #scheduler: Scheduler;
   readonly #timer: Timer;
   readonly #maxSize: number;
   readonly #onExpired: ((key: Key, value: Value) => void) | undefined;
+  #oldest: Entry<Key, Value> | undefined;
+  #newest: Entry<Key, Value> | undefined;
   #lifetimeMs: number;
 
   constructor(scheduler: Scheduler, lifetimeMs: number, maxSize: number, onExpired?: (key: Key, value: Value) => void) {
@@ -36,26 +42,46 @@ export class ExpiringMap<Key, Value> {
   }
 
   set(key: Key, value: Value): void {
-    this.#entries.delete(key);
-    this.#entries.set(key, { value, setAtMs: this.#scheduler.nowMs });
+    let entry = this.#entries.get(key);
+    if (entry) this.#unlink(entry);
+    else this.#entries.set(key, (entry = { key, value, setAtMs: 0, older: undefined, newer: undefined }));
+    entry.value = value;
+    entry.setAtMs = this.#scheduler.nowMs;
+    entry.older = this.#newest;
+    if (this.#newest) this.#newest.newer = entry;
+    else this.#oldest = entry;
+    this.#newest = entry;
     this.#timer.within(this.#entries.size > this.#maxSize ? 0 : this.#lifetimeMs);
   }
 
   delete(key: Key): void {
+    const entry = this.#entries.get(key);
+    if (entry) this.#unlink(entry);
     this.#entries.delete(key);
   }
 
   clear(): void {
     this.#entries.clear();
+    this.#oldest = this.#newest = undefined;
     this.#timer.cancel();
   }
 
+  #unlink(entry: Entry<Key, Value>): void {
+    const { older, newer } = entry;
+    if (older) older.newer = newer;
+    else this.#oldest = newer;
+    if (newer) newer.older = older;
+    else this.#newest = older;
+    entry.newer = undefined;
+  }
+
   #expire(): void {
-    for (const [key, { value, setAtMs }] of this.#entries) {
+    while (this.#oldest) {
+      const { key, value, setAtMs } = this.#oldest;
       const dueMs = setAtMs + this.#lifetimeMs;
       const isFresh = dueMs > this.#scheduler.nowMs || setAtMs === this.#scheduler.nowMs;
       if (isFresh && this.#entries.size <= this.#maxSize) return this.#timer.at(dueMs);
-      this.#entries.delete(key);
+      this.delete(key);
       this.#onExpired?.(key, value);
     }
   }

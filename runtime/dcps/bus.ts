@@ -5,7 +5,7 @@ import { Receiver } from "../rtps/receiver.js";
 import type { ParticipantData } from "../wire/participant-data.js";
 import { PROTOCOL_VERSION } from "../wire/submessages.js";
 import { VENDOR_DDSGEN } from "../wire/vendors.js";
-import { describeEndpoint, describeParticipant } from "./discovered.js";
+import { describeEndpoint, describeParticipant, nameParticipant } from "./discovered.js";
 import { Driver } from "./driver.js";
 import type { Notifier } from "./notifier.js";
 import { DEFAULT_LEASE_MS, userDataBytes, type DomainOptions } from "./participant-options.js";
@@ -33,6 +33,12 @@ export function startBus(host: Host, identity: Identity, notifier: Notifier<Part
     data,
     loopback,
     keepAlive: (datagramFor, to, periodMs) => host.keepAlive(datagramFor, to, periodMs),
+    unanswered: (peer) => {
+      const fact = `This participant hears ${nameParticipant(peer)}, but is not answered by it`;
+      const advice =
+        "Check firewalls, routes and interfaces in that direction, and that it does not require DDS Security.";
+      notifier.warn({ code: "DDS_ONE_WAY", cause: peer.sourceAddress, message: `${fact}. ${advice}` });
+    },
     participants: {
       found: (peer) => notifier.post("participantDiscovered", describeParticipant(peer)),
       changed: (peer) => notifier.post("participantChanged", describeParticipant(peer)),

@@ -71,7 +71,15 @@ export function describeEndpoint({ kind, participant, isKeyed, data }: EndpointP
 
 /** @internal Names an endpoint in a message, so that a person can find its program. */
 export function nameEndpoint({ kind, participant, data }: EndpointProxy): string {
-  if (participant.isOwn) return `${kind} ${data.guid} (in this participant)`;
+  return `${kind} ${data.guid} (${participant.isOwn ? "in this participant" : whereabouts(participant)})`;
+}
+
+/** @internal */
+export function nameParticipant(participant: ParticipantProxy): string {
+  return `participant ${describeParticipant(participant).guid} (${whereabouts(participant)})`;
+}
+
+function whereabouts(participant: ParticipantProxy): string {
   const { vendor, name, host, address, properties } = describeParticipant(participant);
   const pid = properties.get("__Pid");
   const details = [
@@ -80,7 +88,7 @@ export function nameEndpoint({ kind, participant, data }: EndpointProxy): string
     pid && `process ${quoted(pid)}`,
     `on ${host ? quoted(host) : address}`,
   ];
-  return `${kind} ${data.guid} (${details.filter(Boolean).join(" ")})`;
+  return details.filter(Boolean).join(" ");
 }
 
 /** @internal */

@@ -61,6 +61,11 @@ export class Driver implements HostListener {
     this.#readClocks();
   }
 
+  /** True only for the program's content filters, which run in the middle of a step. */
+  get isInStep(): boolean {
+    return this.#isInStep;
+  }
+
   start(receiver: Receiver, onBlocked: (durationMs: number) => void): void {
     this.#receiver = receiver;
     this.#onBlocked = onBlocked;

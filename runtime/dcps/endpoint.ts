@@ -1,7 +1,8 @@
 import { checkQos } from "../qos/check.js";
 import type { EndpointQos, Qos } from "../qos/policies.js";
 import { describeEndpoint, type DiscoveredEndpoint } from "./discovered.js";
-import { Entity, type WaitOptions } from "./entity.js";
+import { Entity } from "./entity.js";
+import type { WaitOptions } from "./wait-options.js";
 import { OWN_LAYER, type LocalEndpoint } from "./local-endpoint.js";
 import { checkCount } from "./waiters.js";
 

@@ -2,12 +2,7 @@
 import type { EventEmitter } from "node:events";
 import { checkOptionNames } from "../core/suggest.js";
 import { closedError, CLOSING, type Listeners } from "./notifier.js";
-
-/** The last argument of every wait. */
-export interface WaitOptions {
-  /** Ends the wait, which then rejects with the signal's reason. `AbortSignal.timeout(ms)` sets a time limit. */
-  readonly signal?: AbortSignal | undefined;
-}
+import { signalOf, type WaitOptions } from "./wait-options.js";
 
 /** What all entities share: typed events, and closing by `await using`. */
 export abstract class Entity<Events> {
@@ -39,7 +34,7 @@ export abstract class Entity<Events> {
   /** Resolves with the next event of this name. */
   async waitFor<Name extends keyof Events & string>(name: Name, options: WaitOptions = {}): Promise<Events[Name]> {
     const emitter = this.#emitterOf(name);
-    const { signal } = options;
+    const signal = signalOf(options);
     signal?.throwIfAborted();
     if (this.#notifier.isClosed) throw closedError("entity");
     return new Promise((resolve, reject) => {

@@ -111,8 +111,7 @@ export abstract class LocalEndpoint implements MatchListener {
     return () => {
       this.#layers = layers;
       this.qos = after;
-      this.qosChanged(before);
-      this.bus.discovery.changeQos(this.proxy, after);
+      this.qosChanged(before, () => this.bus.discovery.changeQos(this.proxy, after));
     };
   }
 
@@ -170,7 +169,7 @@ export abstract class LocalEndpoint implements MatchListener {
   abstract close(): Promise<void>;
   protected abstract connect(other: EndpointProxy): void;
   protected abstract disconnect(other: EndpointProxy, reason: LossReason | "qos-changed"): void;
-  protected abstract qosChanged(before: EndpointQos): void;
+  protected abstract qosChanged(before: EndpointQos, announce: () => void): void;
 
   /** Without the reliable protocol, all that we can know is that its participant has our announcement. */
   protected isMutual(other: EndpointProxy): boolean {

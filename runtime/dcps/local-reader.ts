@@ -13,7 +13,8 @@ import { BestEffortWriterProxy, RtpsReader, type Position, type WriterProxy } fr
 import type { Topic } from "../types/topic.js";
 import { describeEndpoint, nameEndpoint, nameEndpoints } from "./discovered.js";
 import type { Bus } from "./bus.js";
-import type { WaitOptions } from "./entity.js";
+import type { WaitOptions } from "./wait-options.js";
+import { RESOLVED } from "./driver.js";
 import { LocalEndpoint, type QosLayers } from "./local-endpoint.js";
 import { MatchedWriter, type Intake } from "./matched-writer.js";
 import { ReaderCache, type CacheOwner } from "./reader-cache.js";
@@ -30,9 +31,6 @@ const READER_EVENTS = [
   "sampleRejected",
   "dataAvailable",
 ] as const;
-
-/** A sample that is later than this when it arrives points to clocks that differ, not to a slow network. */
-const SUSPICIOUSLY_LATE_MS = 1000;
 
 /** A DataReader's behaviour: its matched writers, back-pressure on them, and its statuses. */
 export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
@@ -93,28 +91,36 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
   }
 
   async waitForHistoricalData(options?: WaitOptions): Promise<void> {
+    const isWanted = this.qos.durability !== "volatile" && this.qos.reliability === "reliable";
+    let [storedCount, isStuck] = [this.storedCount, false];
+    const watchdog = this.context.scheduler.timer(() => {
+      [storedCount, isStuck] = [this.storedCount, this.#stalled.size > 0 && storedCount === this.storedCount];
+      watchdog.after(STALL_MS);
+      this.waiters.check();
+    });
     const isOver = (): boolean => {
-      if (this.qos.durability === "volatile" || this.qos.reliability === "best-effort") return true;
-      const behind = this.#reliableProxies().filter((proxy) => !proxy.hasCaughtUp);
-      if (!this.#resumption.isFlushDue && behind.some((proxy) => proxy.isStalled)) {
-        throw new DdsError(
-          "OUT_OF_RESOURCES",
-          `${this.title} has no room for the whole history. Take samples while it comes.`,
-        );
-      }
-      return this.#settling.isDone && behind.length === 0;
+      if (!isWanted || (this.#settling.isDone && this.#reliableProxies().every((proxy) => proxy.hasCaughtUp)))
+        return true;
+      if (!isStuck) return false;
+      throw new DdsError(
+        "OUT_OF_RESOURCES",
+        `${this.title} has no room for the whole history. Take samples while it comes.`,
+      );
     };
-    // The program takes nothing while it waits, so the usual bound on the queue would make it wait for ever.
+    // The program may take nothing while it waits, so the usual bound on the queue could make it wait for ever.
     this.history.isRoomy = ++this.#historyWaits > 0;
     this.context.outbox.beforeFlush(this.#resumption);
+    watchdog.after(STALL_MS);
     try {
       await this.waiters.until(isOver, options);
     } finally {
       this.history.isRoomy = --this.#historyWaits > 0;
+      watchdog.cancel();
     }
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
+    if (this.bus.driver.isInStep) await RESOLVED;
     this.bus.driver.step(() => {
       this.isClosing = true;
       this.leave();
@@ -125,7 +131,6 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
       this.instances.close();
       for (const wake of this.hungry.splice(0)) wake();
     });
-    return Promise.resolve();
   }
 
   nowMs(): number {
@@ -145,7 +150,7 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
 
   rejected(writer: MatchedWriter, reason: RejectReason): boolean {
     // Taking samples frees no instance that is alive, so waiting for that would stop the other instances too.
-    const canWait = reason !== "maxInstances" || this.instances.all().some(({ state }) => state !== "alive");
+    const canWait = reason !== "maxInstances" || this.instances.hasEnded;
     const isHeld = this.qos.reliability === "reliable" && canWait && !writer.isParting;
     if (!isHeld || !this.#stalled.has(writer)) {
       const event = { totalCount: this.count("sampleRejected"), reason, writer: writer.guid };
@@ -154,7 +159,6 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
     if (isHeld) {
       this.#stalled.add(writer);
       this.#stallTimer.within(STALL_MS);
-      if (this.#historyWaits > 0) queueMicrotask(() => this.waiters.check());
     } else {
       const limit = reason === "queue" ? "its queue is full" : `it has reached resourceLimits.${reason}`;
       this.lost(writer, 1, "rejected", `${limit}. Take samples faster, or set history: { depth } to keep the newest.`);
@@ -169,11 +173,10 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
   }
 
   arrivedExpired({ endpoint }: MatchedWriter, lateMs: number): void {
-    if (lateMs < SUSPICIOUSLY_LATE_MS) return;
     const fact = `drops samples of ${nameEndpoint(endpoint)} that arrive ${Math.round(lateMs)} ms past their lifespan`;
     this.notifier.warn({
       code: "DDS_SAMPLE_EXPIRED",
-      message: `${this.title} ${fact}. Check that the hosts' clocks agree.`,
+      message: `${this.title} ${fact}. Check that the hosts' clocks agree, and that the reader keeps up.`,
     });
   }
 
@@ -220,8 +223,9 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
     this.livelinessChanged(writer);
   }
 
-  protected qosChanged(): void {
+  protected qosChanged(_before: unknown, announce: () => void): void {
     this.instances.changeQos(this.qos);
+    announce();
   }
 
   protected override isMutual(endpoint: EndpointProxy): boolean {
@@ -249,7 +253,9 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
     this.storedCount++;
     if (sample.expiresAtMs !== undefined) this.cache.watchLifespan(sample.expiresAtMs);
     if (this.hungry.length > 0) this.hungry.shift()!();
-    if (this.#isDataPosted || !(this.#onData || this.notifier.isHeard("dataAvailable"))) return;
+    // The first can arrive while the reader is being created, before the program could listen.
+    const isAwaited = this.storedCount === 1 || this.#onData || this.notifier.isHeard("dataAvailable");
+    if (this.#isDataPosted || !isAwaited) return;
     this.#isDataPosted = true;
     queueMicrotask(() => {
       this.#isDataPosted = false;
@@ -269,7 +275,6 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
       if (proxy.isStalled) this.#stalled.add(writer);
     }
     if (this.#stalled.size === 0) this.#stallTimer.cancel();
-    if (this.#historyWaits > 0) this.waiters.check();
   }
 
   #applyFilter(filter: (data: unknown) => unknown, data: unknown): boolean {

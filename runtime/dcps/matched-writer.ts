@@ -35,6 +35,10 @@ export interface Intake {
   caughtUp(): void;
 }
 
+/** A sample that expires on its way is normal. One this late, or so many in a row, is worth a warning. */
+const SUSPICIOUS_MS = 1000;
+const SUSPICIOUS_RUN = 10;
+
 /** Turns what one writer sends into a reader's samples and changes of state. */
 export class MatchedWriter implements SampleSink, InstanceWriter {
   readonly endpoint: EndpointProxy;
@@ -45,6 +49,7 @@ export class MatchedWriter implements SampleSink, InstanceWriter {
   isParting = false;
   readonly #intake: Intake;
   readonly #scheduler: Scheduler;
+  #expiredInARow = 0;
 
   constructor(scheduler: Scheduler, intake: Intake, endpoint: EndpointProxy) {
     this.endpoint = endpoint;
@@ -63,7 +68,6 @@ export class MatchedWriter implements SampleSink, InstanceWriter {
 
   deliver(data: Data): boolean {
     const intake = this.#intake;
-    this.lease.asserted();
     if (intake.history.isFull && !this.isParting) return intake.rejected(this, "queue");
     const stamp = data.hasTimestamp ? data : this.#stampNow(data.sequenceNumber);
     try {
@@ -132,7 +136,9 @@ export class MatchedWriter implements SampleSink, InstanceWriter {
   #expiry(stamp: Stamp, lifespanMs: number): number {
     const { nowMs, wallClockOffsetMs } = this.#scheduler;
     const expiresAtMs = unixMsOf(stamp) + lifespanMs - wallClockOffsetMs;
-    if (expiresAtMs <= nowMs) this.#intake.arrivedExpired(this, nowMs - expiresAtMs);
+    const lateMs = nowMs - expiresAtMs;
+    this.#expiredInARow = lateMs < 0 ? 0 : this.#expiredInARow + 1;
+    if (lateMs >= SUSPICIOUS_MS || this.#expiredInARow === SUSPICIOUS_RUN) this.#intake.arrivedExpired(this, lateMs);
     return expiresAtMs;
   }
 
@@ -148,6 +154,7 @@ export class MatchedWriter implements SampleSink, InstanceWriter {
     const id = codec.instanceId(key);
     let instance = instances.get(id);
     if (!instance && isDisposal && !intake.passes) {
+      if (intake.history.limitReached(undefined) === "queue" && !this.isParting) return intake.rejected(this, "queue");
       instance = instances.create(id, key);
       if (instance) instance.isShown = true;
     }

@@ -10,7 +10,8 @@ export interface Problem {
   readonly message: string;
 }
 
-const MAX_WARNINGS = 64;
+/** For each code. Peers choose the causes. */
+const MAX_CAUSES = 32;
 
 export const CLOSING = Symbol("closing");
 
@@ -23,7 +24,7 @@ export class Notifier<Events> {
   readonly names: readonly string[];
   isClosed = false;
   readonly #host: Host;
-  readonly #warned = new Set<string>();
+  readonly #warned = new Map<string, Set<string>>();
 
   constructor(host: Host, names: readonly (keyof Events & string)[]) {
     this.#host = host;
@@ -47,9 +48,9 @@ export class Notifier<Events> {
   }
 
   warn({ code, cause = "", message }: Problem): void {
-    const id = `${code} ${cause}`;
-    if (this.#warned.has(id) || this.#warned.size >= MAX_WARNINGS) return;
-    this.#warned.add(id);
+    const causes = this.#warned.get(code) ?? new Set();
+    if (causes.has(cause) || causes.size >= MAX_CAUSES) return;
+    this.#warned.set(code, causes.add(cause));
     this.#host.warn(code, message);
   }
 }

@@ -11,7 +11,8 @@ import {
   type DiscoveredParticipant,
 } from "./discovered.js";
 import { EndpointSet } from "./endpoint-set.js";
-import { Entity, type WaitOptions } from "./entity.js";
+import { Entity } from "./entity.js";
+import type { WaitOptions } from "./wait-options.js";
 import { Publisher, Subscriber, type SubscriberEvents } from "./groups.js";
 import { closedError, Notifier } from "./notifier.js";
 import { userDataBytes } from "./participant-options.js";

@@ -25,6 +25,8 @@ export class ReaderInstances {
   readonly #idleDisposed: ExpiringMap<ReaderInstance, true>;
   /** Made when a peer first names an instance by its hash alone. */
   readonly #byHash = new Map<KeyDialect, Map<string, ReaderInstance>>();
+  /** Those that are not alive, where `maxInstances` is set. */
+  readonly #ended: Set<ReaderInstance> | undefined;
   readonly #isExclusive: boolean;
   readonly #isBySource: boolean;
   #qos: EndpointQos;
@@ -33,6 +35,7 @@ export class ReaderInstances {
     this.#codec = codec;
     this.#qos = qos;
     this.#owner = owner;
+    this.#ended = qos.resourceLimits.maxInstances === Infinity ? undefined : new Set();
     this.#isExclusive = qos.ownership === "exclusive";
     this.#isBySource = qos.destinationOrder === "by-source-timestamp";
     this.#deadlines = new Deadlines(scheduler, qos.deadlineMs, (instance) => {
@@ -63,18 +66,20 @@ export class ReaderInstances {
   /** `key` may be a whole sample. Undefined at `maxInstances`. */
   create(id: InstanceId, key: unknown): ReaderInstance | undefined {
     if (this.#table.size >= this.#qos.resourceLimits.maxInstances) {
-      const spent = this.all().find(({ state, count }) => state !== "alive" && count === 0);
+      const spent = this.#oldestSpent();
       if (!spent) return undefined;
       this.#delete(spent);
     }
     const instance = new ReaderInstance(id, this.#codec.keyOf(key));
     this.#table.add(instance);
+    this.#ended?.add(instance);
     for (const [dialect, index] of this.#byHash) index.set(this.#hashOf(instance, dialect), instance);
     return instance;
   }
 
-  all(): ReaderInstance[] {
-    return [...this.#table.values()];
+  /** Whether taking samples could free a place under `maxInstances`. */
+  get hasEnded(): boolean {
+    return Boolean(this.#ended?.size);
   }
 
   /** Registers the writer, and says whether its change counts under OWNERSHIP and DESTINATION_ORDER. */
@@ -133,19 +138,25 @@ export class ReaderInstances {
     if (qos.minimumSeparationMs === 0) for (const instance of this.#table.values()) this.#endRest(instance);
     this.#deadlines.change(
       qos.deadlineMs,
-      this.all().filter(({ state }) => state === "alive"),
+      [...this.#table.values()].filter(({ state }) => state === "alive"),
     );
   }
 
   close(): void {
-    for (const held of [this.#table, this.#byHash, this.#resting, this.#idleDisposed]) held.clear();
+    for (const held of [this.#table, this.#byHash, this.#resting, this.#idleDisposed, this.#ended]) held?.clear();
     this.#deadlines.close();
+  }
+
+  #oldestSpent(): ReaderInstance | undefined {
+    for (const instance of this.#ended ?? []) if (instance.count === 0) return instance;
+    return undefined;
   }
 
   #show(sample: HeldSample): void {
     const { instance } = sample;
     if (instance.state !== "alive") {
       instance.state = "alive";
+      this.#ended?.delete(instance);
       instance.isNew = instance.isShown = true;
     }
     if (this.#qos.minimumSeparationMs > 0) this.#resting.set(instance, {});
@@ -162,12 +173,14 @@ export class ReaderInstances {
     this.#endRest(instance);
     this.#deadlines.forget(instance);
     instance.state = state;
+    this.#ended?.add(instance);
     if (instance.isShown) this.#owner.store(new HeldSample(instance, writer.guid, state, undefined, 0, stamp));
     else this.tidy(instance);
   }
 
   #delete(instance: ReaderInstance): void {
     this.#table.delete(instance.id);
+    this.#ended?.delete(instance);
     for (const writer of instance.writers) writer.instances.delete(instance);
     for (const [dialect, index] of this.#byHash) index.delete(this.#hashOf(instance, dialect));
     this.#deadlines.forget(instance);

@@ -41,11 +41,15 @@ export class ReaderWatch {
     this.#rtps.readerProgressed();
   }
 
-  close(unsent: number): void {
-    this.#silenceTimer.cancel();
+  warnOfUnacknowledged(deed: string, unsent: number): void {
     const count = this.#rtps.history.last - this.#rtps.acknowledged + unsent;
     const readers = this.#name(this.#behind()) || "its readers";
-    if (count > 0) this.#warn("DDS_UNACKNOWLEDGED", `closed with ${count} samples unacknowledged by ${readers}.`);
+    if (count > 0)
+      this.#warn("DDS_UNACKNOWLEDGED", `${deed} with ${count} samples unacknowledged by ${readers}.`, deed);
+  }
+
+  close(): void {
+    this.#silenceTimer.cancel();
   }
 
   #behind(): ReliableReaderProxy[] {

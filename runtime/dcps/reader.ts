@@ -1,11 +1,10 @@
 import type { Qos } from "../qos/policies.js";
 import { Endpoint } from "./endpoint.js";
-import type { WaitOptions } from "./entity.js";
 import type { LocalReader } from "./local-reader.js";
 import { SampleIterator } from "./sample-iterator.js";
 import type { Sample, Selection } from "./sample.js";
 import type { ReaderEvents, ReaderStatuses } from "./statuses.js";
-import { signalOf } from "./waiters.js";
+import { signalOf, type WaitOptions } from "./wait-options.js";
 
 /** A reader's policies, and its content filter. */
 export interface ReaderQos<Value = unknown> extends Qos {

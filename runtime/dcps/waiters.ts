@@ -1,6 +1,5 @@
 import { DdsError } from "../core/errors.js";
-import { checkOptionNames } from "../core/suggest.js";
-import type { WaitOptions } from "./entity.js";
+import { signalOf, type WaitOptions } from "./wait-options.js";
 
 interface Waiter {
   /** It may throw, which ends the wait with that error. */
@@ -52,17 +51,6 @@ export class Waiters {
     this.#failure = error;
     for (const { end } of this.#waiters) end(error);
   }
-}
-
-export function signalOf(options: WaitOptions): AbortSignal | undefined {
-  if (typeof options !== "object" || options === null || options instanceof AbortSignal) {
-    throw new DdsError(
-      "BAD_PARAMETER",
-      "A wait takes { signal }. For a time limit, pass { signal: AbortSignal.timeout(ms) }.",
-    );
-  }
-  checkOptionNames("wait option", options, ["signal"]);
-  return options.signal;
 }
 
 export function checkCount(name: string, count: number): void {

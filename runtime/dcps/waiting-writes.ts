@@ -10,6 +10,8 @@ export interface Write extends Timestamp {
   readonly key: unknown;
   readonly statusInfo: number;
   readonly bytes: Uint8Array;
+  /** Makes it no write, but something to be done in its place in the order. */
+  readonly action?: () => void;
 }
 
 interface Waiting {

@@ -11,6 +11,7 @@ export class WriterLiveliness {
   readonly #onLost: () => void;
   readonly #timer: Timer;
   #assertedAtMs: number;
+  #announcedAtMs = -Infinity;
 
   /** Undefined where there is nothing to watch. */
   static of(
@@ -34,9 +35,13 @@ export class WriterLiveliness {
     this.#renew();
   }
 
-  asserted(): void {
-    this.#assertedAtMs = this.#scheduler.nowMs;
+  /** Returns true a few times a lease, when readers should hear of it. */
+  asserted(): boolean {
+    const nowMs = (this.#assertedAtMs = this.#scheduler.nowMs);
     this.#renew();
+    if (nowMs - this.#announcedAtMs < this.#leaseMs / 4) return false;
+    this.#announcedAtMs = nowMs;
+    return true;
   }
 
   close(): void {

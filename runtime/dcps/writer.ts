@@ -3,7 +3,7 @@ import { checkOptionNames } from "../core/suggest.js";
 import type { Timestamp } from "../core/time.js";
 import { STATUS_DISPOSED, STATUS_UNREGISTERED } from "../wire/submessages.js";
 import { Endpoint } from "./endpoint.js";
-import type { WaitOptions } from "./entity.js";
+import type { WaitOptions } from "./wait-options.js";
 import type { LocalWriter } from "./local-writer.js";
 import type { WriterEvents, WriterStatuses } from "./statuses.js";
 

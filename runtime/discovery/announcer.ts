@@ -1,7 +1,7 @@
 import { fromHex } from "../core/bytes.js";
 import { guidOf } from "../core/guid.js";
 import type { Host, Target } from "../core/host.js";
-import { PARTICIPANT_SETTLE_MS } from "../core/limits.js";
+import { PARTICIPANT_SETTLE_MS, UNCONFIRMED_PEER_FACTOR } from "../core/limits.js";
 import type { Timer } from "../core/scheduler.js";
 import { setTimestamp } from "../core/time.js";
 import type { Context } from "../rtps/context.js";
@@ -15,11 +15,14 @@ import type { ParticipantProxy } from "./proxies.js";
 
 /** The pauses after the first announcements. With the wait for the last answers they make up the settling time. */
 const FIRST_PAUSES_MS = [25, 75, 100, 100];
-const LAST_ANSWERS_MS = PARTICIPANT_SETTLE_MS - 300;
 const ANNOUNCEMENTS_PER_LEASE = 5;
 const MAX_PERIOD_MS = 8000;
 /** A Fast DDS participant that is starting can miss the first answer. */
 const ANSWER_PAUSES_MS = [50, 150, 400];
+
+/** Long enough for any peer to announce itself again. */
+const ONE_WAY_MS = 10_000;
+const GRANT_SPACING_MS = 50;
 
 /** Repeats the announcement while the event loop is blocked. */
 export type KeepAlive = Host["keepAlive"];
@@ -31,6 +34,7 @@ export class Announcer {
   readonly #context: Context;
   readonly #transport: Transport;
   readonly #keepAlive: KeepAlive;
+  readonly #unanswered: (peer: ParticipantProxy) => void;
   readonly #timer: Timer;
   readonly #keepAliveTimer: Timer;
   /** Each peer, with the timer that repeats our answer to it. */
@@ -41,8 +45,17 @@ export class Announcer {
   readonly #datagrams = new Map<string | undefined, Uint8Array>();
   #hasDeparted = false;
   #round = 0;
+  #waitedMs = 0;
+  #grantedAtMs = -Infinity;
 
-  constructor(context: Context, transport: Transport, keepAlive: KeepAlive, data: ParticipantData) {
+  constructor(
+    context: Context,
+    transport: Transport,
+    keepAlive: KeepAlive,
+    data: ParticipantData,
+    unanswered: (peer: ParticipantProxy) => void,
+  ) {
+    this.#unanswered = unanswered;
     this.#context = context;
     this.#transport = transport;
     this.#keepAlive = keepAlive;
@@ -63,14 +76,18 @@ export class Announcer {
   }
 
   greet(peer: ParticipantProxy): void {
+    const { scheduler } = this.#context;
     let answers = 0;
-    const timer = this.#context.scheduler.timer(() => {
+    const timer = scheduler.timer(() => {
+      const isOneWay = peer.lastHeardMs > peer.discoveredAtMs + ONE_WAY_MS / 2 && peer.deafMs === 0;
       if (peer.isConfirmed) this.#keepAliveTimer.within(0);
-      else answer();
+      else if (answers <= ANSWER_PAUSES_MS.length) answer();
+      else if (isOneWay) this.#unanswered(peer);
     });
     const answer = (): void => {
+      this.#grantAnswer(peer);
       this.#sendTo(peer);
-      timer.after(ANSWER_PAUSES_MS[answers++] ?? Infinity);
+      timer.after(ANSWER_PAUSES_MS[answers++] ?? ONE_WAY_MS);
     };
     this.#peers.set(peer, timer);
     answer();
@@ -96,13 +113,12 @@ export class Announcer {
   }
 
   #announce(): void {
-    const round = this.#round++;
-    const isAwaitingAnswers = round === FIRST_PAUSES_MS.length;
-    // The pauses are chained, so that a blocked event loop lengthens the wait instead of using it up.
-    this.#timer.after(
-      Math.min(FIRST_PAUSES_MS[round] ?? (isAwaitingAnswers ? LAST_ANSWERS_MS : Infinity), this.#periodMs),
-    );
-    this.isSettled = round > FIRST_PAUSES_MS.length;
+    // Pauses are added up as planned, so that a blocked event loop lengthens the wait instead of using it up.
+    this.isSettled = this.#waitedMs >= PARTICIPANT_SETTLE_MS;
+    const firstPauseMs = FIRST_PAUSES_MS[this.#round++] ?? PARTICIPANT_SETTLE_MS - this.#waitedMs;
+    const pauseMs = Math.min(this.isSettled ? Infinity : firstPauseMs, this.#periodMs);
+    this.#waitedMs += pauseMs;
+    this.#timer.after(pauseMs);
     this.#broadcast(false);
     this.#updateKeepAlive();
   }
@@ -110,6 +126,17 @@ export class Announcer {
   #broadcast(isToEachPeer: boolean): void {
     for (const to of this.#transport.network.announceTo) this.#transport.send(to, this.#datagramFor(to));
     for (const peer of this.#peers.keys()) if (isToEachPeer || needsUnicast(peer)) this.#sendTo(peer);
+  }
+
+  /** With much user data, our announcement is more than a stranger may be sent. It goes anyway, at a slow pace. */
+  #grantAnswer(peer: ParticipantProxy): void {
+    const { nowMs } = this.#context.scheduler;
+    const cost = peer.metatraffic
+      ? this.#datagramFor(peer.metatraffic.link.locator).length / UNCONFIRMED_PEER_FACTOR
+      : 0;
+    if (cost <= peer.unconfirmedBytes / 2 || nowMs - this.#grantedAtMs < GRANT_SPACING_MS) return;
+    this.#grantedAtMs = nowMs;
+    peer.unconfirmedBytes += cost;
   }
 
   /** Alone in its datagram: peers take an announcement in the background, and would drop what came with it. */

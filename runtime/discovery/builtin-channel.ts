@@ -70,13 +70,24 @@ export class BuiltinChannel {
     const change = new CacheChange(history.instances.get(key) ?? history.register(key, key));
     change.source = render;
     setTimestamp(change, nowMs + wallClockOffsetMs);
+    // Writers on the same host take an announcement's timestamp for the time when the reader was created.
+    const { newest: earlier = change } = change.instance;
+    [change.seconds, change.nanoseconds] = [earlier.seconds, earlier.nanoseconds];
     this.#writer.write(change, NO_BYTES, 0);
     return change.sequenceNumber;
   }
 
   forget(key: string): void {
-    const instance = this.#writer.history.instances.get(key);
-    if (instance) this.#writer.history.forget(instance);
+    const { history, reliableReaders } = this.#writer;
+    const instance = history.instances.get(key);
+    if (!instance?.newest) return;
+    // A peer that has answered must still get it. One that never has knows nothing that it would correct.
+    const { sequenceNumber } = instance.newest;
+    const isOwed = reliableReaders.some(
+      ({ hasAnswered, acknowledged }) => hasAnswered && acknowledged < sequenceNumber,
+    );
+    if (isOwed) history.retire(instance);
+    else history.forget(instance);
   }
 
   isAcknowledgedBy(peer: ParticipantProxy, sequenceNumber: number): boolean {

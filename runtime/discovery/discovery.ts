@@ -1,6 +1,6 @@
 import { DdsError } from "../core/errors.js";
 import { guidOf } from "../core/guid.js";
-import { PARTICIPANT_SETTLE_MS, SLOW_DISCOVERY_MS } from "../core/limits.js";
+import { LINGER_MS } from "../core/limits.js";
 import { formatLocator, type Locator } from "../core/locator.js";
 import type { EndpointKind } from "../qos/kinds.js";
 import type { EndpointQos } from "../qos/policies.js";
@@ -45,6 +45,8 @@ export interface DiscoverySetup {
   /** Carries messages between our own writers and readers. */
   readonly loopback: Link;
   readonly keepAlive: KeepAlive;
+  /** We keep hearing a peer that shows no sign of hearing us. */
+  readonly unanswered: (peer: ParticipantProxy) => void;
   readonly participants: PeerListener;
   readonly endpoints: EndpointListener;
 }
@@ -102,7 +104,7 @@ export class Discovery {
         endpoints.lost(endpoint, reason);
       },
     });
-    this.#announcer = new Announcer(context, transport, keepAlive, data);
+    this.#announcer = new Announcer(context, transport, keepAlive, data, setup.unanswered);
   }
 
   /** Makes the proxy for a new endpoint of ours. Nobody knows of it until `join`. */
@@ -128,7 +130,7 @@ export class Discovery {
   changeQos(endpoint: EndpointProxy, qos: EndpointQos): void {
     this.#heldQos.willChange(endpoint, this.peers.all);
     endpoint.data = { ...endpoint.data, qos };
-    this.#announce(endpoint);
+    this.#announced.set(endpoint, this.#announce(endpoint));
     this.matcher.reconsider(endpoint);
     for (const peer of this.peers.all) this.#correct(endpoint, peer);
   }
@@ -162,7 +164,7 @@ export class Discovery {
     const isLagging = (peer: ParticipantProxy, kind: EndpointKind): boolean => {
       const progress = this.#sedp.channels[kind].progressOf(peer);
       // A peer that cannot hear us stays silent for good, and must not slow every later endpoint.
-      const isNew = scheduler.nowMs - peer.discoveredAtMs < PARTICIPANT_SETTLE_MS + SLOW_DISCOVERY_MS;
+      const isNew = scheduler.nowMs - peer.discoveredAtMs < LINGER_MS;
       return progress === "behind" || (progress === "silent" && isNew);
     };
     const laggards = (): ParticipantProxy[] =>
@@ -178,6 +180,15 @@ export class Discovery {
     if (participant.isOwn) return undefined;
     const destination = locators.map((locator) => this.#group(locator)).find((group) => group !== undefined);
     return destination && { destination, isRequested };
+  }
+
+  /** Multicast reaches readers that we have not matched, and XCDR2 would crash some of those. */
+  mayMulticast(writer: EndpointProxy): boolean {
+    const representation = writer.data.qos.representation[0]!;
+    for (const reader of this.matcher.counterparts(writer)) {
+      if (!reader.data.qos.representation.includes(representation)) return false;
+    }
+    return representation === "xcdr1" || this.peers.all.every(({ traits }) => traits.checksRepresentation);
   }
 
   #group(locator: Locator): Destination | undefined {

@@ -15,6 +15,8 @@ const POLL_MS = 20;
 /** The time after an endpoint's creation in which counterparts that already existed may still be discovered. */
 export class Settling {
   isDone = false;
+  /** The peers whose endpoints had not all come when the time was up. */
+  abandoned: readonly ParticipantProxy[] = [];
   readonly #scheduler: Scheduler;
   readonly #progress: DiscoveryProgress;
   readonly #onDone: () => void;
@@ -50,6 +52,8 @@ export class Settling {
     const laggards = this.#progress.laggards();
     this.#awaited = this.#awaited?.filter((peer) => laggards.includes(peer)) ?? laggards;
     this.#giveUpAtMs = Math.min(this.#giveUpAtMs, this.#scheduler.nowMs + SLOW_DISCOVERY_MS);
-    if (this.#awaited.length === 0 || this.#scheduler.nowMs >= this.#giveUpAtMs) this.end();
+    if (this.#awaited.length > 0 && this.#scheduler.nowMs < this.#giveUpAtMs) return;
+    this.abandoned = this.#awaited;
+    this.end();
   }
 }

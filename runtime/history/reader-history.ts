@@ -107,7 +107,7 @@ export class ReaderHistory {
   /** Whether a keep-all reader has no room, whatever the instance. */
   get isFull(): boolean {
     if (this.#depth !== Infinity) return false;
-    if (this.isRoomy || this.#maxQueued === Infinity) return this.#isAtBound();
+    if (this.isRoomy) return this.#isAtBound();
     return this.size >= this.#maxQueued || this.#bytes >= QUEUE_BYTES;
   }
 

@@ -14,6 +14,8 @@ export interface WriterHistorySettings {
   /** 0 for a volatile writer. */
   readonly durableDepth: number;
   readonly limits: ResourceLimits;
+  /** There were too many instances, and this one is no longer known. */
+  readonly onForgotten?: (instance: WriterInstance) => void;
 }
 
 export function depthOf(history: History): number {
@@ -24,7 +26,10 @@ export function depthOf(history: History): number {
 export class WriterHistory {
   /** The sequence number of the newest change ever added. */
   last = 0;
-  readonly instances = new InstanceTable<WriterInstance>(({ id }) => this.instances.delete(id));
+  readonly instances = new InstanceTable<WriterInstance>((instance) => {
+    this.instances.delete(instance.id);
+    this.#settings.onForgotten?.(instance);
+  });
   readonly #log = new ChangeLog();
   readonly #pool: PayloadPool | undefined;
   readonly #settings: WriterHistorySettings;
@@ -133,6 +138,19 @@ export class WriterHistory {
     while (instance.oldest) this.#remove(instance.oldest);
   }
 
+  /** Keeps an instance's changes only until they are acknowledged. */
+  retire(instance: WriterInstance): void {
+    instance.isRegistered = false;
+    this.#limitDurable(instance, 0);
+  }
+
+  #limitDurable(instance: WriterInstance, depth: number): void {
+    while (instance.durableCount > depth) {
+      const superseded = this.#endDurability(instance);
+      if (superseded.sequenceNumber <= this.#released) this.#remove(superseded);
+    }
+  }
+
   #replacesDurable({ durableCount, oldestDurable }: WriterInstance): boolean {
     if (!oldestDurable || durableCount < this.#settings.durableDepth) return false;
     return oldestDurable.sequenceNumber <= this.#released;
@@ -151,12 +169,10 @@ export class WriterHistory {
       change.durableUntil = Infinity;
       instance.oldestDurable ??= change;
       instance.durableCount++;
-      while (instance.durableCount > (instance.isRegistered ? durableDepth : 0)) {
-        const superseded = this.#endDurability(instance);
-        if (superseded.sequenceNumber <= this.#released) this.#remove(superseded);
-      }
+      this.#limitDurable(instance, instance.isRegistered ? durableDepth : 0);
     }
-    while (instance.count > this.#maxPerInstance) this.#remove(instance.oldest);
+    // A disposal and an unregistration do not push out the last value, nor each other.
+    while (instance.count > this.#maxPerInstance + (instance.hasEnded ? 2 : 0)) this.#remove(instance.oldest);
   }
 
   #endDurability(instance: WriterInstance): CacheChange {

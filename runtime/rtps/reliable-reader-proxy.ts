@@ -149,7 +149,7 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
     const isFirst = !this.hasAnswered;
     const before = this.acknowledged;
     const position = Math.min(missing.base - 1, history.last);
-    if (isFirst) this.window.measured(nowMs - this.#heartbeatAtMs);
+    if (isFirst && this.#heartbeatAtMs > -Infinity) this.window.measured(nowMs - this.#heartbeatAtMs);
     this.hasAnswered = true;
     this.isSetAside = this.#needsGreeting = false;
     // A durable reader that dropped us and came back starts over, and is owed the history again.
@@ -212,6 +212,10 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
   }
 
   close(): void {
+    // The reader can report as lost only what it knows of.
+    const { first, last } = this.writer.history;
+    this.#heartbeatVia = undefined;
+    if (this.hasAnswered && this.acknowledged < last) this.#sendHeartbeat(first, last, true, false);
     this.#timer.cancel();
     this.#isHeartbeatUrgent = false;
     this.#unannouncedSamples = 0;

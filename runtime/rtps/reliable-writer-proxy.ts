@@ -152,6 +152,7 @@ export class ReliableWriterProxy extends WriterProxy implements Flushable {
     }
     if (sequenceNumber < this.next || sequenceNumber >= this.next + REORDER_SAMPLES) return false;
     if (sequenceNumber > this.#highestKnown) this.#highestKnown = sequenceNumber;
+    this.match.sink.asserted?.();
     if (!isDdsgen) this.#timer.within(UNASKED_ACK_DELAY_MS);
     return true;
   }

@@ -63,9 +63,9 @@ export class RtpsWriter implements ProxyOwner {
   }
 
   /** While it is set, every change is kept for readers that are yet to be discovered. */
-  set isHolding(isHolding: boolean) {
+  setHolding(isHolding: boolean): void {
     this.#isHolding = isHolding;
-    this.#release();
+    this.readerProgressed();
   }
 
   proxyOf(guid: Guid): ReaderProxy | undefined {
@@ -143,7 +143,7 @@ export class RtpsWriter implements ProxyOwner {
     const listeners = new Map<Destination, ReaderProxy[]>();
     for (const proxy of this.#all) {
       const group = proxy.match.multicast?.destination;
-      if (group) listeners.set(group, [...(listeners.get(group) ?? []), proxy]);
+      if (group && !listeners.get(group)?.push(proxy)) listeners.set(group, [proxy]);
     }
     this.#groups = [...listeners]
       .filter(([, members]) => members.some(({ match }) => match.multicast!.isRequested || isApart(match, members)))

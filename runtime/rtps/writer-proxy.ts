@@ -36,7 +36,7 @@ export interface SampleSink {
   /** Samples of the stream were skipped. */
   skipped?(count: number): void;
   tooLarge?(sampleBytes: number): void;
-  /** A HEARTBEAT asserted the writer's liveliness. */
+  /** New data or a HEARTBEAT showed that the writer is alive. */
   asserted?(): void;
   /** Everything that the writer had when we first heard it has been delivered. */
   caughtUp?(): void;
@@ -124,6 +124,7 @@ export class BestEffortWriterProxy extends WriterProxy {
     if (this.holding.size > 0) {
       for (const older of this.holding.sequenceNumbers()) if (older < this.next) this.holding.delete(older);
     }
+    this.match.sink.asserted?.();
     this.match.sink.deliver(data);
   }
 
