@@ -63,7 +63,10 @@ test("waitForWriters after setQos means that the writer knows", async () => {
 });
 
 test("waitForReaders after setQos means that a best-effort reader knows", async () => {
-  const { network, a, b, writer, reader } = await connected({ partition: "b" }, { partition: "a", reliability: "best-effort" });
+  const { network, a, b, writer, reader } = await connected(
+    { partition: "b" },
+    { partition: "a", reliability: "best-effort" },
+  );
   const heal = network.partition(a, b);
   writer.setQos({ partition: "a" });
   heal();
@@ -98,7 +101,12 @@ test("closing 6000 readers during a 50 ms outage leaves no ghosts", async () => 
   await network.run(50);
   heal();
   await network.run(600_000);
-  const outcome = await network.until(writeAll(writer, range(1, 9000)).then(() => "ok", (error) => error.code));
+  const outcome = await network.until(
+    writeAll(writer, range(1, 9000)).then(
+      () => "ok",
+      (error) => error.code,
+    ),
+  );
   expect([a.discoveredReaders.length, writer.matchedCount, outcome]).toEqual([0, 0, "ok"]);
 });
 
@@ -179,7 +187,9 @@ test("disposals alone cannot grow a keep-last reader past the history's bound", 
   const scaled = await import("./scenario.js");
   vi.doUnmock("../../runtime/core/limits.js");
   const { network, writer, reader } = await scaled.connected({}, { history: { depth: 1 } });
-  const all = async () => { for (const id of range(1, 20_000)) await writer.disposeInstance({ id }); };
+  const all = async () => {
+    for (const id of range(1, 20_000)) await writer.disposeInstance({ id });
+  };
   await network.until(all().catch(() => {}));
   await network.run(100);
   expect(reader.take().length).toBeLessThanOrEqual(1001);
@@ -212,7 +222,9 @@ test("a hold that gives up on a peer that answered says so", async () => {
 test("a reader's maxSamples replaces only the count", async () => {
   const { network, writer, reader } = await connected({}, { resourceLimits: { maxSamples: 10_000 } });
   const payload = new Uint8Array(1 << 20);
-  const all = async () => { for (const seq of range(1, 40)) await writer.write({ seq, id: 0, payload }); };
+  const all = async () => {
+    for (const seq of range(1, 40)) await writer.write({ seq, id: 0, payload });
+  };
   await network.until(all().catch(() => {}));
   await network.run(100);
   expect(reader.take().length).toBeLessThan(10);
@@ -231,7 +243,9 @@ test("a slow consumer can wait for a history that is larger than its limits", as
   const network = new SimulatedNetwork();
   await writeAll(network.join().createWriter(topic, { durability: "transient-local" }), range(1, 100), 0, 1000);
   await network.run(1000);
-  const reader = network.join().createReader(topic, { durability: "transient-local", resourceLimits: { maxSamples: 10 } });
+  const reader = network
+    .join()
+    .createReader(topic, { durability: "transient-local", resourceLimits: { maxSamples: 10 } });
   const got: number[] = [];
   const consume = () => {
     got.push(...seqs(reader.take({ max: 1 })));
