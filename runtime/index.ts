@@ -47,4 +47,5 @@ export type {
 } from "./qos/policies.js";
 export { qosPresets, type QosPresets } from "./qos/presets.js";
 export type { Statistics } from "./rtps/context.js";
+export type { DataType, EncodeOptions, InputOf, Json, KeyOf } from "./types/data-type.js";
 export type { Topic } from "./types/topic.js";

@@ -108,7 +108,7 @@ export class MatchedWriter implements SampleSink, InstanceWriter {
   }
 
   #decode({ bytes, view, start, end }: Data): unknown {
-    return this.#intake.codec.deserialize(bytes, view, start, end);
+    return this.#intake.codec.deserialize(bytes, view, start, end, this.endpoint.participant.traits.keyDialect);
   }
 
   #write(value: unknown, data: Data, stamp: Stamp): boolean {

@@ -48,12 +48,12 @@ export class Reader<Value = unknown, Key = unknown> extends Endpoint<ReaderEvent
   }
 
   /** Removes and returns the samples that are there, oldest first. It never waits. Throws `CLOSED`. */
-  take(selection: Selection<Key> = {}): Sample<Value, Key>[] {
+  take(selection: Selection<Key | Value> = {}): Sample<Value, Key>[] {
     return this.#select(selection, true);
   }
 
   /** Like `take`, but returns copies and leaves the samples where they are, marked as read. */
-  read(selection: Selection<Key> = {}): Sample<Value, Key>[] {
+  read(selection: Selection<Key | Value> = {}): Sample<Value, Key>[] {
     return this.#select(selection, false);
   }
 

@@ -49,12 +49,12 @@ export class Writer<Input = unknown, Key = unknown> extends Endpoint<WriterEvent
   }
 
   /** Tells readers that an instance no longer exists. A whole sample serves as a key. Rejects as `write` does. */
-  disposeInstance(key: Key, options?: WriteOptions): Promise<void> {
+  disposeInstance(key: Key | Input, options?: WriteOptions): Promise<void> {
     return this.#submit(key, STATUS_DISPOSED, options);
   }
 
   /** Gives an instance up and frees its history; with `autoDispose`, disposes it too. Rejects as `write` does. */
-  unregisterInstance(key: Key, options?: WriteOptions): Promise<void> {
+  unregisterInstance(key: Key | Input, options?: WriteOptions): Promise<void> {
     return this.#submit(key, STATUS_UNREGISTERED | (this.qos.autoDispose ? STATUS_DISPOSED : 0), options);
   }
 
