@@ -2,13 +2,13 @@ import type { Context } from "../rtps/context.js";
 import type { StructType, UnionType } from "../schema/model.js";
 import type { TypeSource } from "../types/type-objects.js";
 import { VENDOR_CYCLONE } from "../wire/vendors.js";
-import type { IdentifiedType } from "../xtypes/from-model.js";
 import { decodeTypeInformation, type HashedIdentifier, keyOf } from "../xtypes/identifiers.js";
 import { OwnType } from "../xtypes/own-type.js";
 import type { EndpointProxy, ParticipantProxy } from "./proxies.js";
 import { RemoteType, RemoteTypes } from "./remote-types.js";
 import { TypeLookup } from "./type-lookup.js";
 import { type RetractionListener, TypeRetraction } from "./type-retraction.js";
+import { TypeServer } from "./type-server.js";
 import { type TypeVerdict, typeVerdict } from "./type-verdict.js";
 
 export interface TypeListener extends RetractionListener {
@@ -40,8 +40,9 @@ export class TypeDiscovery {
   constructor(context: Context, own: ParticipantProxy, listener: TypeListener) {
     this.#listener = listener;
     this.#retraction = new TypeRetraction(context.scheduler, listener);
+    const server = new TypeServer(context.scheduler, this.#own, () => [...this.#peers.keys()]);
     this.#service = new TypeLookup(context, own, {
-      serve: (peer, ids) => this.#serve(peer, ids),
+      serve: (peer, ids, reply) => server.serve(peer, ids, reply),
       received: (types) => this.#lookups.receive(types),
     });
     this.#lookups = new RemoteTypes(context.scheduler, {
@@ -162,18 +163,6 @@ export class TypeDiscovery {
     this.#remote.set(endpoint, { key, type });
     return type;
   }
-
-  /** Only what this peer could have heard of from us: another's type objects can kill Cyclone DDS 0.10. */
-  #serve(peer: ParticipantProxy, ids: readonly HashedIdentifier[]): IdentifiedType[] {
-    const wanted = new Set(ids.map(wholeKey));
-    const found = new Map<string, IdentifiedType>();
-    for (const source of new Set(this.#own.values())) {
-      const type = ownTypeFor(peer, source);
-      if (!type?.information) continue;
-      for (const [key, object] of type.objects) if (wanted.has(wholeKey(object.id))) found.set(key, object);
-    }
-    return [...found.values()];
-  }
 }
 
 function isOldCyclone({ data, traits }: ParticipantProxy): boolean {
@@ -187,9 +176,4 @@ function endangersOldCyclone(peer: ParticipantProxy): boolean {
 
 function ownTypeFor({ traits }: ParticipantProxy, source: TypeSource): OwnType | undefined {
   return traits.typeAudience && OwnType.of(source, traits.typeAudience);
-}
-
-/** The same for all the types of a cycle, which can only be checked together. */
-function wholeKey(id: HashedIdentifier): string {
-  return keyOf(id).split("/")[0]!;
 }

@@ -9,8 +9,12 @@ import type { ParticipantProxy } from "./proxies.js";
 import { VolatileChannel } from "./volatile-channel.js";
 
 export interface TypeLookupHandlers {
-  /** Those of the types that we have, and that this peer may be given. */
-  serve(peer: ParticipantProxy, ids: readonly HashedIdentifier[]): TypeIdentifierTypeObjectPair[];
+  /** Calls `reply`, now or later, if we have some of the types and this peer may be given them. */
+  serve(
+    peer: ParticipantProxy,
+    ids: readonly HashedIdentifier[],
+    reply: (types: TypeIdentifierTypeObjectPair[]) => void,
+  ): void;
   /** Nothing in them has been checked, not even that we asked for them. */
   received(types: readonly TypeIdentifierTypeObjectPair[]): void;
 }
@@ -74,11 +78,11 @@ export class TypeLookup {
       if (!request.instance_name.includes(this.#own.prefix)) return;
       return this.#replies.send(peer, () => reply(REMOTE_EX_UNSUPPORTED, { case: null, discriminator: 0 }));
     }
-    const types = this.#handlers.serve(peer, call.value.type_ids.filter(isHashed));
-    if (types.length === 0) return;
-    this.#replies.send(peer, () =>
-      reply(REMOTE_EX_OK, { case: "get_types", value: { case: "result", value: { types } } }),
-    );
+    this.#handlers.serve(peer, call.value.type_ids.filter(isHashed), (types) => {
+      this.#replies.send(peer, () =>
+        reply(REMOTE_EX_OK, { case: "get_types", value: { case: "result", value: { types } } }),
+      );
+    });
   }
 
   /** A reply is known by its hashes: Cyclone DDS answers from any participant of the process that was asked. */

@@ -1,6 +1,7 @@
 // Whether a writer's type and a reader's go together.
 import type { StructType, UnionType } from "../schema/model.js";
 import { typeDifference } from "../xtypes/assignability.js";
+import { holdsDerivedStruct } from "../xtypes/own-type.js";
 import type { EndpointProxy, ParticipantProxy } from "./proxies.js";
 
 /** An endpoint's type, as one participant knows it. */
@@ -49,7 +50,9 @@ export function typeVerdict(writer: EndpointProxy, reader: EndpointProxy): TypeV
   // Between two peers we cannot see what a ddsgen one told the other, but it sees to it that samples flow.
   const judges = [writer, reader].map(({ participant }) => participant).filter(({ isOwn }) => !isOwn);
   const isStrict = isMutual && judges.length > 0 && judges.every(({ traits }) => !traits.isDdsgen);
-  const difference = misread ?? (isStrict ? differenceBy(true) : undefined);
+  const isBeyondPeer = isStrict && rules.confusesInt8 && holdsDerivedStruct(remote.model()!);
+  const refused = isBeyondPeer ? "Cyclone DDS 0.10 cannot compare its derived struct with another type" : undefined;
+  const difference = misread ?? refused ?? (isStrict ? differenceBy(true) : undefined);
   if (difference === undefined) return { kind: "assignable" };
   return { kind: "different", difference, worksByName: isSameName && misread === undefined };
 }

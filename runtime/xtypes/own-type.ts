@@ -77,6 +77,18 @@ export class OwnType {
   }
 }
 
+const derived = new WeakMap<Type, boolean>();
+
+/** Cyclone DDS 0.10 cannot compare such a type with another. */
+export function holdsDerivedStruct(root: Type): boolean {
+  if (!derived.has(root))
+    derived.set(
+      root,
+      holds(root, (type) => type.kind === "struct" && type.base !== undefined),
+    );
+  return derived.get(root)!;
+}
+
 /** A keylist pragma can select part of a nested struct, which members' flags cannot. */
 function isDescribable({ model, ros2 }: TypeSource): boolean {
   const types = namedTypesOf(model);

@@ -89,6 +89,9 @@ describePeers(["cyclone"], "types with Cyclone DDS", () => {
       struct Bytes { octet a; int8 b; };
       union Numbered switch (long) { case 1: @id(1) long a; case 2: short b; };
       @appendable struct Grown { @key uint8 id; Gear gear; Inner inner; };
+      struct Base { long a; long b; long c; long d; long e; long f; long g; long h; };
+      struct Flattened : Base { long z; };
+      struct Shortened : Base { long z; };
       struct Retyped { long id; float celsius; };
       struct Longer { long id; long extra; };
       @mutable struct Stiff { long id; };`;
@@ -101,6 +104,8 @@ describePeers(["cyclone"], "types with Cyclone DDS", () => {
       struct Bytes { uint8 a; int8 b; };
       union Numbered switch (long) { case 1: @id(1) long a; case 2: short b; };
       @appendable struct Grown { @key uint8 id; Gear gear; Inner inner; long more; };
+      struct Flattened { long a; long b; long c; long d; long e; long f; long g; long h; long z; };
+      struct Shortened { long a; };
       struct Retyped { long id; double celsius; };
       struct Longer { long id; };
       @appendable struct Stiff { long id; };`;
@@ -108,6 +113,7 @@ describePeers(["cyclone"], "types with Cyclone DDS", () => {
     const working = {
       Bounds: { inner: { text: "short" } },
       Keyed: { color: "RED", x: 1 },
+      Flattened: own.Flattened.create({ z: 9 }),
       Literals: { mode: "ON" },
       Bytes: { a: 200, b: -3 },
       Numbered: { case: "b", value: 5 },
@@ -115,6 +121,7 @@ describePeers(["cyclone"], "types with Cyclone DDS", () => {
     };
     const refused = {
       Retyped: "the member celsius is float64 for the writer, but float32 for the reader",
+      Shortened: "the member b is only in the reader's type",
       Longer: "the member extra is only in the reader's type, and the type is final",
       Stiff: "the extensibility of the type is appendable for the writer, but mutable for the reader",
     };

@@ -359,8 +359,29 @@ describe("which peers are told what", () => {
     own.createWriter(old.Wide.topic("t"));
     for (const peer of peers)
       peer.ask([undefined, "cyclone-0.10"].map((dialect) => objectsOf(old.Wide, dialect)[0].id));
-    await network.run(10);
+    await network.run(50);
     expect(peers.map((peer) => peer.payloads(TYPE_REPLIES).length)).toEqual([0, 1]);
+  });
+
+  test.each([
+    ["a flat struct", "@appendable struct Reading { @key long id; };", 1],
+    [
+      "a derived struct",
+      "@appendable struct B { @key long id; }; @appendable struct Reading : B { float celsius; };",
+      0,
+    ],
+  ])("Cyclone DDS 0.10 is served once its own type is known, here %s", async (_, idl, replies) => {
+    const { Reading } = await load(idl);
+    const { network, own, peer } = await meet("0.10.2");
+    own.createWriter(old.Reading.topic("t"));
+    peer.ask([objectsOf(old.Reading, "cyclone-0.10")[0].id]);
+    await network.run(1);
+    peer.addTyped("reader", Reading, "cyclone-0.10");
+    await network.run(200);
+    expect(peer.payloads(TYPE_REPLIES)).toEqual([]);
+    peer.say(TYPE_REPLIES, replyOf(objectsOf(Reading, "cyclone-0.10")));
+    await network.run(20);
+    expect(peer.payloads(TYPE_REPLIES)).toHaveLength(replies);
   });
 
   test("a newer Cyclone DDS is not asked for a type while an old one could hear the answer", async () => {
