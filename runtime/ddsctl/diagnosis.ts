@@ -61,8 +61,9 @@ export function nearMisses(subjects: readonly BusTopic[], all: readonly BusTopic
   const byType = groupBy(all.filter(isLonely), (topic) => typeNamesOf(topic)[0]!);
   const findings = new Map<string, Finding>();
   for (const topic of subjects.filter(isLonely)) {
-    // Names that are only similar count where the types agree too, and nobody else is served.
-    for (const other of [...bySpelling.get(simplified(topic.name))!, ...byType.get(typeNamesOf(topic)[0]!)!]) {
+    // Names that are only similar count where the types agree too, and no one program uses both.
+    const similar = byType.get(typeNamesOf(topic)[0]!)!.filter((other) => !shareParticipant(topic, other));
+    for (const other of [...bySpelling.get(simplified(topic.name))!, ...similar]) {
       const [written, read] = topic.writer.length > 0 ? [topic, other] : [other, topic];
       const difference = written.writer.length > 0 && read.reader.length > 0 && nearMiss(written.name, read.name);
       if (!difference) continue;
@@ -74,6 +75,11 @@ export function nearMisses(subjects: readonly BusTopic[], all: readonly BusTopic
     }
   }
   return [...findings.values()];
+}
+
+function shareParticipant(a: BusTopic, b: BusTopic): boolean {
+  const users = new Set([...a.writer, ...a.reader].map(({ participant }) => participant));
+  return [...b.writer, ...b.reader].some(({ participant }) => users.has(participant));
 }
 
 export function isLonely({ writer, reader }: BusTopic): boolean {

@@ -46,18 +46,25 @@ export async function pub(
   }
 
   let writtenCount = 0;
+  let unheardCount = 0;
   let dueMs = 0;
   for await (const value of isFromInput ? jsonValues(addAbortSignal(signal, process.stdin)) : argument) {
     const sample = sampleOf(type, value, options);
     for (let left = options.count ?? 1; left > 0; left--) {
       signal.throwIfAborted();
       if (options.rate !== undefined) dueMs = await paced(dueMs, 1000 / options.rate, signal);
+      if (writers.every(({ matchedCount }) => matchedCount === 0)) unheardCount++;
       for (const writer of writers) await (options.dispose ? writer.disposeInstance(sample) : writer.write(sample));
       writtenCount++;
     }
   }
   if (writtenCount === 0) throw new Failure("nothing was written: the input has no sample.");
   await confirm(session, writers, options.timeout);
+  if (unheardCount > 0 && options.readers > 0) {
+    throw new Failure(
+      `${unheardCount} of ${counted(writtenCount, "sample")} reached nobody, since the readers had left.`,
+    );
+  }
   const readerCount = writers.reduce((sum, writer) => sum + writer.statuses.publicationMatched.totalCount, 0);
   const { name } = target.topic;
   if (session.json)

@@ -1,15 +1,12 @@
 // Prints samples as fast as the output takes them and drops the rest, so that no writer ever waits for ddsctl.
 import { inspect } from "node:util";
 import type { Sample } from "../dcps/sample.js";
-import type { DynamicType } from "../dynamic/dynamic-type.js";
-import { modelOf } from "../dynamic/dynamic-type.js";
+import { type DynamicType, modelOf } from "../dynamic/dynamic-type.js";
 import { toJson } from "../types/to-json.js";
 import { counted } from "./labels.js";
 import type { Session } from "./session.js";
 
-/** Making text may take this share of the time, and this long in one burst. The rest is for receiving. */
-const FORMATTING_SHARE = 0.5;
-const FORMATTING_BURST_MS = 2000;
+const LINE_COLUMNS = 120;
 const REPORT_PERIOD_MS = 1000;
 
 export class SamplePrinter {
@@ -17,8 +14,6 @@ export class SamplePrinter {
   printedCount = 0;
   readonly #session: Session;
   readonly #withInfo: boolean;
-  #creditMs = FORMATTING_BURST_MS;
-  #creditedAtMs = performance.now();
   #droppedCount = 0;
   #lostCount = 0;
   #lossMessage = "";
@@ -32,12 +27,8 @@ export class SamplePrinter {
   /** Stops once `limit` samples have been printed in all. */
   print(samples: readonly Sample[], type: DynamicType, limit: number): void {
     const { output, json } = this.#session;
-    const startMs = performance.now();
-    const earnedMs = (startMs - this.#creditedAtMs) * FORMATTING_SHARE;
-    this.#creditMs = Math.min(this.#creditMs + earnedMs, FORMATTING_BURST_MS);
-    this.#creditedAtMs = startMs;
     if (this.printedCount >= limit) return;
-    if (output.isBackedUp || this.#creditMs < 0) {
+    if (output.isBackedUp) {
       this.#droppedCount += samples.length;
       return this.#reportSoon();
     }
@@ -48,7 +39,6 @@ export class SamplePrinter {
       for (const line of json ? this.#jsonLines(sample, type) : this.#textLines(sample)) lines.push(line);
     }
     output.print(lines);
-    this.#creditMs -= performance.now() - startMs;
   }
 
   /** For samples that never arrived, or did not decode. */
@@ -87,13 +77,16 @@ export class SamplePrinter {
 
   #textLines(sample: Sample): string[] {
     const { instanceState, writer, sequenceNumber, sourceTimestampMs } = sample.info;
-    const text = inspect(sample.valid ? sample.data : sample.key, {
-      depth: null,
-      breakLength: 120,
-      maxStringLength: null,
-    });
+    const text = shown(sample.valid ? sample.data : sample.key);
     const lines = (sample.valid ? text : `${instanceState}: ${text}`).split("\n");
     if (!this.#withInfo) return lines;
     return [`# ${new Date(sourceTimestampMs).toISOString()} writer ${writer} sample ${sequenceNumber}`, ...lines];
   }
+}
+
+/** On one line if it fits. */
+function shown(value: unknown): string {
+  const whole = { depth: null, maxStringLength: null };
+  const line = inspect(value, { ...whole, compact: true, breakLength: Infinity });
+  return line.length <= LINE_COLUMNS ? line : inspect(value, { ...whole, breakLength: LINE_COLUMNS });
 }

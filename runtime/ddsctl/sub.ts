@@ -17,6 +17,9 @@ export interface SubOptions extends TypeOptions, QosOptions {
 
 /** How long the farewells of the readers get to leave before the process stops. */
 const SUSPEND_DELAY_MS = 50;
+/** Busy for this share of each of so many seconds in a row, ddsctl is what sets the writers' pace. */
+const OVERLOAD_SHARE = 0.8;
+const OVERLOAD_SECONDS = 4;
 
 export async function sub(session: Session, topicName: string, options: SubOptions): Promise<void> {
   const { participant, output, signal } = session;
@@ -36,7 +39,8 @@ export async function sub(session: Session, topicName: string, options: SubOptio
       told.add(writer);
       output.note(`cannot read ${endpointLabel(writer.endpoint)}.\n  ${writer.problem}`);
     }
-    if (printer.printedCount === 0 && refused.length > 0 && writers.every(({ problem }) => problem)) done.abort();
+    const isHopeless = refused.some(({ isExcluded }) => !isExcluded) && writers.every(({ problem }) => problem);
+    if (isHopeless && printer.printedCount === 0) done.abort();
   };
   const subscription = new Subscription(participant, names, source, chosenQos(options), {
     received(samples, type) {
@@ -51,6 +55,7 @@ export async function sub(session: Session, topicName: string, options: SubOptio
   if (likelyType) subscription.expect(likelyName, likelyType);
   subscription.open();
   leaveWhileSuspended(session, subscription);
+  yieldWhenOverloaded(session, subscription);
 
   if (options.timeout !== undefined) setTimeout(() => done.abort(), options.timeout);
   const ended = AbortSignal.any([signal, done.signal]);
@@ -80,4 +85,19 @@ function leaveWhileSuspended({ output }: Session, subscription: Subscription): v
       subscription.open();
     }, SUSPEND_DELAY_MS);
   });
+}
+
+function yieldWhenOverloaded({ output }: Session, subscription: Subscription): void {
+  let before = performance.eventLoopUtilization();
+  let busySeconds = 0;
+  setInterval(() => {
+    const { utilization } = performance.eventLoopUtilization(before);
+    before = performance.eventLoopUtilization();
+    busySeconds = utilization < OVERLOAD_SHARE ? 0 : busySeconds + 1;
+    if (busySeconds < OVERLOAD_SECONDS || !subscription.stopAcknowledging()) return;
+    const remedy = `--qos '{"reliability":"reliable"}' slows the writers instead`;
+    output.note(
+      `samples come faster than they can be printed, so ddsctl now reads best-effort and loses some. ${remedy}.`,
+    );
+  }, 1000);
 }

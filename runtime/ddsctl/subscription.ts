@@ -31,7 +31,11 @@ export interface Followed {
   readonly readerKey: string;
   /** Why it cannot be read. */
   problem?: string;
+  /** It is not meant to be read. */
+  isExcluded?: boolean;
   lastSequenceNumber: number;
+  /** Another reader had its samples so far, so none can tell of those that fell between the two. */
+  isHandedOver: boolean;
 }
 
 export class Subscription {
@@ -41,7 +45,7 @@ export class Subscription {
   readonly #participant: Participant;
   readonly #names: readonly string[];
   readonly #source: TypeSource;
-  readonly #chosen: Qos;
+  #chosen: Qos;
   readonly #listener: SubscriptionListener;
   #isOpen = false;
 
@@ -87,6 +91,16 @@ export class Subscription {
     this.#addReader(key, topicName, type, qos);
   }
 
+  /** From now on no writer waits for acknowledgments, unless reliability was chosen. Says whether that is new. */
+  stopAcknowledging(): boolean {
+    const isReliable = [...this.#readers.values()].some(({ reader }) => reader.qos.reliability === "reliable");
+    if (!isReliable || this.#chosen.reliability !== undefined) return false;
+    this.#chosen = { ...this.#chosen, reliability: "best-effort" };
+    this.close();
+    this.open();
+    return true;
+  }
+
   close(): void {
     this.#isOpen = false;
     for (const key of this.#readers.keys()) this.#removeReader(key);
@@ -106,10 +120,16 @@ export class Subscription {
     const { key, qos } = this.#fit(writer.data);
     const before = this.writers.get(guid);
     const lastSequenceNumber = before?.lastSequenceNumber ?? 0;
-    const followed: Followed = { endpoint: describeEndpoint(writer), readerKey: key, lastSequenceNumber };
+    const followed: Followed = {
+      endpoint: describeEndpoint(writer),
+      readerKey: key,
+      lastSequenceNumber,
+      isHandedOver: lastSequenceNumber > 0,
+    };
     if (before?.readerKey === key && this.#readers.has(key)) return;
     this.writers.set(guid, followed);
     if (!partitionsMatch(writer.data.qos.partition, [qos.partition ?? []].flat())) {
+      followed.isExcluded = true;
       return this.#refuse(followed, "It is in none of the chosen partitions.");
     }
     if (this.#readers.has(key)) return this.#listener.changed();
@@ -144,7 +164,7 @@ export class Subscription {
     };
     const reader = this.#participant.createReader(topicOf(type, topicName), qos);
     const drain = (): void => {
-      const samples = reader.take().filter((sample) => isNews(sample, own(sample.info.writer)));
+      const samples = reader.take().filter((sample) => this.#isNews(sample, own(sample.info.writer)));
       if (samples.length > 0) this.#listener.received(samples, type);
     };
     reader.on("dataAvailable", drain);
@@ -161,12 +181,16 @@ export class Subscription {
     void this.#readers.get(key)!.reader.close();
     this.#readers.delete(key);
   }
-}
 
-/** A new reader of the same writer is sent its history again. */
-function isNews({ valid, info }: Sample, followed: Followed | undefined): boolean {
-  if (!followed || !valid) return followed !== undefined;
-  if (info.sequenceNumber <= followed.lastSequenceNumber) return false;
-  followed.lastSequenceNumber = info.sequenceNumber;
-  return true;
+  /** A new reader of the same writer is sent its history again. */
+  #isNews({ valid, info: { sequenceNumber } }: Sample, followed: Followed | undefined): boolean {
+    if (!followed) return false;
+    const missedCount = sequenceNumber - followed.lastSequenceNumber - 1;
+    if (missedCount < 0) return !valid;
+    if (followed.isHandedOver && missedCount > 0)
+      this.#listener.lost(missedCount, "ddsctl had no reader when they came.");
+    followed.isHandedOver = false;
+    followed.lastSequenceNumber = sequenceNumber;
+    return true;
+  }
 }

@@ -1,7 +1,7 @@
 // The topics on the bus, and the names that people give them.
 import { DdsError } from "../core/errors.js";
 import { quoted } from "../core/printable.js";
-import { closestName } from "../core/suggest.js";
+import { editDistance } from "../core/suggest.js";
 import type { Participant } from "../dcps/participant.js";
 import type { EndpointProxy } from "../discovery/proxies.js";
 import type { EndpointKind } from "../qos/kinds.js";
@@ -67,6 +67,14 @@ export function simplified(name: string): string {
     .toLowerCase();
 }
 
+/** Longer names are no topic of ours, and the cost of comparing grows with both lengths. */
+const MAX_COMPARED_LENGTH = 256;
+
+function isSlip(a: string, b: string): boolean {
+  const allowed = Math.min(a.length, b.length) < 10 ? 1 : 2;
+  return a.length <= MAX_COMPARED_LENGTH && Math.abs(a.length - b.length) <= allowed && editDistance(a, b) <= allowed;
+}
+
 /** How two names differ, if one may have been meant for the other. */
 export function nearMiss(one: string, other: string): string | undefined {
   if (one === other) return undefined;
@@ -77,7 +85,7 @@ export function nearMiss(one: string, other: string): string | undefined {
     if (longer!.endsWith(`/${shorter!.replace(/^\//, "")}`)) return "One is in a namespace that the other lacks.";
     // Numbered topics are told apart on purpose.
     const [a, b] = [one, other].map((name) => simplified(name).replace(/\d+/g, "0"));
-    return a !== b && closestName(a!, [b!]) !== undefined ? "They are spelt almost alike." : undefined;
+    return a !== b && isSlip(a!, b!) ? "They are spelt almost alike." : undefined;
   }
   if (ROS_PREFIX.test(one) !== ROS_PREFIX.test(other)) {
     const ros = ROS_PREFIX.test(one) ? one : other;

@@ -7,6 +7,7 @@ import { signalOf } from "../dcps/wait-options.js";
 import type { EndpointProxy } from "../discovery/proxies.js";
 import type { StructType, UnionType } from "../schema/model.js";
 import { wireTopicName } from "../types/topic-name.js";
+import { namedTypesOf } from "../types/type-objects.js";
 import { checkDefaultSizes } from "./default-size.js";
 import { dynamicType, type DynamicType } from "./dynamic-type.js";
 
@@ -39,10 +40,17 @@ export async function typeFromPeers<Value = Record<string, unknown>>(
     reason ??= whyNot;
     if (!model) continue;
     checkDefaultSizes(model, endpoint.data.typeName);
+    if (endpoint.participant.traits.typeAudience === "cyclone-0.10") unmarkKeys(model);
     return dynamicType(model, endpoint.data.typeName);
   }
   const { typeName } = endpoints[0]!.data;
   throw new DdsError("UNSUPPORTED", `The type ${quoted(typeName)} cannot be learnt from the bus. ${reason}`);
+}
+
+/** Cyclone DDS 0.10 describes every key as must-understand, which its IDL seldom says. The model is ours alone. */
+function unmarkKeys(model: StructType | UnionType): void {
+  const members = namedTypesOf(model).flatMap((type) => (type.kind === "struct" ? type.members : []));
+  for (const member of members) if (member.key) Object.assign(member, { mustUnderstand: false });
 }
 
 /**

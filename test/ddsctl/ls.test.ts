@@ -38,10 +38,7 @@ describePeers(["cyclone", "fastdds"], "ddsctl ls and typeof", () => {
       typeFromIdl(source, "peer::Sample"),
     );
     expect([learnt.keys, learnt.create()]).toEqual([original.keys, original.create()]);
-    // Cyclone DDS 0.10 marks keys as must-understand, and the hashes show it.
-    expect(typeFromIdl(idl.out.replace("@must_understand ", ""), "Sample").typeInformation).toEqual(
-      original.typeInformation,
-    );
+    expect(learnt.typeInformation).toEqual(original.typeInformation);
     expect(untold).toMatchObject({ code: 1, out: "", err: expect.stringMatching(/no type information.*--idl/) });
   });
 

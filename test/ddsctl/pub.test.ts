@@ -62,6 +62,19 @@ describePeers(["cyclone", "fastdds"], "ddsctl pub", () => {
     },
   );
 
+  test.concurrent("fails if the readers leave before its input ends", async ({ network, expect }) => {
+    const reader = await (await network.start("cyclone")).reader("Brief", {}, KEYLESS);
+    const pub = start(network, "pub", "Brief", "--count", "150", "--rate", "50");
+    pub.send('{"seq":1}');
+    void pub.endInput();
+    await reader.waitFor("sample");
+    await reader.command("close");
+    expect(await finished(pub)).toMatchObject({
+      code: 1,
+      err: expect.stringMatching(/\d+ of 150 samples reached nobody/),
+    });
+  });
+
   test.concurrent("waits for a reader, and fails without one", async ({ network, expect }) => {
     const waiting = start(network, "pub", "Later", '{"seq":7}', "--timeout", "40");
     const alone = await run(network, "pub", "Never", "{}", "--timeout", "0.1");

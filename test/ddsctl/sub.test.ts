@@ -101,7 +101,10 @@ describePeers(["cyclone", "fastdds"], "ddsctl sub", () => {
     "holds up no writer when nobody reads its output, and counts what it drops",
     async ({ network, expect }) => {
       const writer = await (await network.start("cyclone")).writer("Flood");
-      const piped = script(network, "exec 3<&0; ddsctl sub Flood --json | { read -r <&3; exec cat; }");
+      const piped = script(
+        network,
+        `exec 3<&0; ddsctl sub Flood --json --qos '{"reliability":"reliable"}' | { read -r <&3; exec cat; }`,
+      );
       await writer.matched();
       await writer.write({ count: 150, size: 50_000 });
       await writer.command("waitForAcknowledgments");
@@ -138,6 +141,17 @@ describePeers(["cyclone", "fastdds"], "ddsctl sub", () => {
     expect(late).toMatchObject({ code: 1, err: expect.stringContaining('got 0 samples of "Nothing"') });
     expect(missing).toMatchObject({ code: 1, err: expect.stringContaining("none.idl: no such file") });
     expect(faulty).toMatchObject({ code: 1, err: expect.stringMatching(/sub\.test\.ts:\d+:\d+: error/) });
+  });
+});
+
+describePeers(["ddsperf"], "ddsctl sub under a flood", () => {
+  test("stops acknowledging, so as not to set the writer's pace", async ({ network, expect }) => {
+    const CYCLONEDDS_URI = '<General><Interfaces><NetworkInterface name="lo" multicast="true"/></Interfaces></General>';
+    network.spawn("ddsperf", ["ddsperf", "-D", "60", "pub", "10000Hz", "size", "10k"], { CYCLONEDDS_URI });
+    const piped = script(network, "ddsctl sub DDSPerfRDataKS --json > /dev/null");
+    await noted(piped, "now reads best-effort");
+    await noted(piped, "ddsctl: lost");
+    expect((await run(network, "ls", "DDSPerfRDataKS")).out).toMatch(/reader .*\n +best-effort/);
   });
 });
 

@@ -79,6 +79,7 @@ describe("topic names", () => {
   it.each([
     ["camera1", "camera2"],
     ["Square", "Circle"],
+    ["DDSPerfRDataKS", "DDSPerfRPongKS"],
     ["same", "same"],
   ])("%s is not near %s", (one, other) => {
     expect(nearMiss(one, other)).toBeUndefined();
