@@ -51,23 +51,39 @@ export async function findTarget(session: Session, topicName: string, options: P
     const where = partition === undefined ? "" : " in the chosen partitions";
     return `${quoted(topic.name)} has ${counted(readersOf(topic).length, "reader")}${where}.`;
   };
+  const likelyName = findTopic(participant, names)?.name ?? (source.ros2 ? names.at(-1)! : topicName);
   if (!isReady()) {
     session.output.note(`${lack()} Waiting up to ${options.timeout / 1000} s.`);
+    const herald = announceType(session, likelyName, source.typeAlone(likelyName), chosenQos(options));
     const isMet = await endsWithin(session, options.timeout, async (signal) => {
       while (!isReady()) await participant.waitFor("endpointDiscovered", { signal });
     });
     if (!isMet) throw new Failure(`nothing was written: ${lack()}`);
     await survey(session);
+    await herald?.close();
   }
-  const topic = findTopic(participant, names) ?? {
-    name: source.ros2 ? names.at(-1)! : topicName,
-    writer: [],
-    reader: [],
-  };
+  const topic = findTopic(participant, names) ?? { name: likelyName, writer: [], reader: [] };
   const readers = readersOf(topic);
   const models = readers.length > 0 ? readers : topic.writer;
   const type = await typeFor(topic, models.some(isWanted) ? models.filter(isWanted) : models, source);
   return { topic, type, readers: readers.filter(({ data }) => data.typeName === type.typeName) };
+}
+
+/** A writer that never writes, for those that make their reader only once they see one, as `ddsctl sub` does. */
+function announceType(
+  { participant }: Session,
+  name: string,
+  type: DynamicType | undefined,
+  qos: Qos,
+): Writer | undefined {
+  const ignore = (): void => {};
+  return (
+    type &&
+    participant
+      .createWriter(topicOf(type, name), qos)
+      .on("inconsistentTopic", ignore)
+      .on("offeredIncompatibleQos", ignore)
+  );
 }
 
 async function typeFor(topic: BusTopic, endpoints: readonly EndpointProxy[], source: TypeSource): Promise<DynamicType> {

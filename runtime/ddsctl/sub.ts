@@ -48,6 +48,7 @@ export async function sub(session: Session, topicName: string, options: SubOptio
       if (printer.printedCount >= count) done.abort();
     },
     lost: (lostCount, message) => printer.lost(lostCount, message),
+    leftUnread: (writer) => output.note(`${endpointLabel(writer)} left before its type was known. Try --idl.`),
     changed: review,
   });
   const likelyName = source.ros2 ? names.at(-1)! : topicName;

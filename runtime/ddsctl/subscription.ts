@@ -21,6 +21,7 @@ const MAX_READERS = 64;
 export interface SubscriptionListener {
   received(samples: readonly Sample[], type: DynamicType): void;
   lost(count: number, message: string): void;
+  leftUnread(writer: DiscoveredEndpoint): void;
   /** A writer has come, gone, or turned out to be unreadable. */
   changed(): void;
 }
@@ -69,8 +70,13 @@ export class Subscription {
     };
     participant.on("endpointDiscovered", follow).on("endpointChanged", follow);
     participant.on("endpointLost", ({ guid }) => {
-      this.#readers.get(this.writers.get(guid)?.readerKey ?? "")?.drain();
-      if (this.writers.delete(guid)) listener.changed();
+      const followed = this.writers.get(guid);
+      if (!followed) return;
+      const reader = this.#readers.get(followed.readerKey);
+      reader?.drain();
+      if (!reader && !followed.problem && this.#isOpen) listener.leftUnread(followed.endpoint);
+      this.writers.delete(guid);
+      listener.changed();
     });
   }
 

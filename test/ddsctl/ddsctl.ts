@@ -6,6 +6,8 @@ export const ROOT = path.resolve(import.meta.dirname, "../..");
 export const PEER_IDL = path.join(ROOT, "test/peers/peer.idl");
 export const COMMAND = [process.execPath, path.join(ROOT, "dist/bin/ddsctl.js"), "--interface", "lo"];
 
+const NO_EVAL = "--disallow-code-generation-from-strings";
+
 export function start(network: Network, ...args: string[]) {
   return network.spawn("ddsctl", [...COMMAND, ...args]);
 }
@@ -50,7 +52,7 @@ export async function application(network: Network, body: string) {
   const imports = `import { createParticipant } from "ddsgen"; import { typeFromIdl } from "ddsgen/compiler";
     import { discoverType } from "ddsgen/dynamic";`;
   const source = `${imports} ${body}; console.error("ready");`;
-  const program = network.spawn("an application", ["env", "-C", ROOT, COMMAND[0], "--input-type=module", "-e", source]);
+  const program = network.spawn("an application", ["env", "-C", ROOT, COMMAND[0], NO_EVAL, "--input-type=module", "-e", source]);
   await noted(program, "ready");
   return program;
 }

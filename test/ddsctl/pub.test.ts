@@ -75,6 +75,34 @@ describePeers(["cyclone", "fastdds"], "ddsctl pub", () => {
     });
   });
 
+  test.concurrent("meets a sub that learns the type from it, and the other way round", async ({ network, expect }) => {
+    const idl = ["--idl", PEER_IDL, "--type", "Mutable"];
+    const sample = '{"id":1,"seq":2}';
+    const results = await Promise.all([
+      run(network, "sub", "A", "-n", "1", "--json"),
+      run(network, "sub", "B", "-n", "1", "--json", ...idl),
+      run(network, "pub", "A", sample, "--timeout", "40", ...idl),
+      run(network, "pub", "B", sample, "--timeout", "40"),
+    ]);
+    expect(results).toMatchObject([{ code: 0, out: sample }, { code: 0, out: sample }, { code: 0 }, { code: 0 }]);
+  });
+
+  test.concurrent("takes a type that the bus knows by another name", async ({ network, expect }) => {
+    const reader = await (await network.start("fastdds")).reader("Renamed", {}, KEYLESS);
+    const pub = (options: string) =>
+      finished(
+        script(
+          network,
+          `idl=$(mktemp); echo 'struct Count { unsigned long n; };' > $idl; trap 'rm $idl' EXIT
+        ddsctl pub Renamed '{"n":3}' --idl $idl ${options}`,
+        ),
+      );
+    const [refused, taken] = await Promise.all([pub(""), pub("--wire-type peer::Keyless")]);
+    expect(refused).toMatchObject({ code: 1, err: expect.stringContaining('--wire-type "peer::Keyless"') });
+    expect(taken.code).toBe(0);
+    await reader.waitFor("sample", { seq: 3 });
+  });
+
   test.concurrent("waits for a reader, and fails without one", async ({ network, expect }) => {
     const waiting = start(network, "pub", "Later", '{"seq":7}', "--timeout", "40");
     const alone = await run(network, "pub", "Never", "{}", "--timeout", "0.1");
