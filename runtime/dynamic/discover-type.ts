@@ -22,14 +22,14 @@ interface Answer {
   readonly whyNot: string | undefined;
 }
 
-/** Asks an endpoint's participant for its type. From then on, the endpoint is compared with others by that. */
+/** @internal Asks an endpoint's participant for its type. From then on, the endpoint is compared by that. */
 export function lookUpType({ bus }: Participant, endpoint: EndpointProxy): Promise<Answer> {
   return new Promise((resolve) => {
     bus.driver.step(() => bus.discovery.types.lookUp(endpoint, (model, whyNot) => resolve({ model, whyNot })));
   });
 }
 
-/** The type of the first of these endpoints that tells it. */
+/** @internal The type of the first of these endpoints that tells it. */
 export async function typeFromPeers<Value = Record<string, unknown>>(
   participant: Participant,
   endpoints: readonly EndpointProxy[],

@@ -52,7 +52,16 @@ export async function application(network: Network, body: string) {
   const imports = `import { createParticipant } from "ddsgen"; import { typeFromIdl } from "ddsgen/compiler";
     import { discoverType } from "ddsgen/dynamic";`;
   const source = `${imports} ${body}; console.error("ready");`;
-  const program = network.spawn("an application", ["env", "-C", ROOT, COMMAND[0], NO_EVAL, "--input-type=module", "-e", source]);
+  const program = network.spawn("an application", [
+    "env",
+    "-C",
+    ROOT,
+    COMMAND[0],
+    NO_EVAL,
+    "--input-type=module",
+    "-e",
+    source,
+  ]);
   await noted(program, "ready");
   return program;
 }

@@ -8,8 +8,16 @@ import { root } from "../codec/generate.js";
 function loaded(...entries: string[]) {
   const entryPoints = entries.map((entry) => `dist/runtime/${entry}.js`);
   const settings = { absWorkingDir: root, bundle: true, write: false, metafile: true, outdir: "unused" };
-  const { inputs } = buildSync({ ...settings, entryPoints, platform: "node", format: "esm", logLevel: "error" }).metafile!;
-  return Object.keys(inputs).map((file) => fs.readFileSync(path.join(root, file), "utf8")).join();
+  const { inputs } = buildSync({
+    ...settings,
+    entryPoints,
+    platform: "node",
+    format: "esm",
+    logLevel: "error",
+  }).metafile!;
+  return Object.keys(inputs)
+    .map((file) => fs.readFileSync(path.join(root, file), "utf8"))
+    .join();
 }
 
 it("an application loads none of this unless it asks, and then not the compiler", () => {

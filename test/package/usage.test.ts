@@ -94,3 +94,15 @@ it("the runtime, and the command for TypeScript, need no other npm package", () 
   fs.writeFileSync(path.join(alone, "main.mjs"), script);
   run(process.execPath, path.join(alone, "main.mjs"));
 });
+
+it("has ddsctl, and types at run time that TypeScript understands", () => {
+  const source = `
+    import { typeFromIdl } from "ddsgen/compiler";
+    import { type DynamicType, idlOf } from "ddsgen/dynamic";
+    const type: DynamicType<{ x: number }> = typeFromIdl("struct T { long x; };", "T");
+    console.log(type.decode(type.encode({ x: 7 })).x, idlOf(type));`;
+  const { run } = createConsumer(fromTarball, { "main.ts": source });
+  run(tool("tsc"), ...STRICT, ...NODE_TYPES, "main.ts");
+  expect(run(process.execPath, "main.js")).toMatch(/^7 @final\nstruct T/);
+  expect(run(path.join(fromTarball, "node_modules/.bin/ddsctl"), "--help")).toContain("typeof");
+});
