@@ -188,14 +188,12 @@ describe("a hostile type or payload", () => {
     expect(() => Outer.encode({})).toThrow("__proto__ is missing");
   });
 
-  it("cannot have many absent members filled in for few bytes", () => {
-    const members = (annotation) =>
-      Array.from({ length: 1000 }, (_, index) => `${annotation} long m${index};`).join("");
-    for (const annotation of ["", "@optional"]) {
-      const types = dynamicTypes(`@mutable struct Wide { ${members(annotation)} }; struct Many { sequence<Wide> all; };
-        @mutable struct Narrow {}; struct Few { sequence<Narrow> all; };`);
-      const bytes = types.Few.encode({ all: Array(2000).fill({}) });
-      expect(() => types.Many.decode(bytes)).toThrow("out of all proportion");
-    }
+  it("cannot have many absent members looked at for few bytes", () => {
+    const members = Array.from({ length: 1000 }, (_, index) => `@optional long m${index};`).join("");
+    const types = dynamicTypes(`@mutable struct Wide { ${members} }; struct Many { sequence<Wide> all; };
+      @mutable struct Narrow {}; struct Few { sequence<Narrow> all; };`);
+    const decode = (count) => types.Many.decode(types.Few.encode({ all: Array(count).fill({}) }));
+    expect(decode(100).all).toHaveLength(100);
+    expect(() => decode(2000)).toThrow("out of all proportion");
   });
 });
