@@ -44,7 +44,7 @@ export class Driver implements HostListener {
     };
     this.host = host;
     this.#outbox = new Outbox(prefix);
-    this.context = { scheduler: this.#scheduler, outbox: this.#outbox, statistics, heldBytes: 0 };
+    this.context = { scheduler: this.#scheduler, outbox: this.#outbox, statistics, heldBytes: 0, blockedMs: 0 };
     this.transport = {
       network: host.network,
       scheduler: this.#scheduler,
@@ -152,7 +152,10 @@ export class Driver implements HostListener {
 
   #advance(nowMs: number): void {
     const idleMs = nowMs - this.#scheduler.nowMs;
-    if (idleMs > BLOCKED_MS && nowMs - this.#wakeAtMs > BLOCKED_MS) this.#onBlocked?.(idleMs);
+    if (idleMs > BLOCKED_MS && nowMs - this.#wakeAtMs > BLOCKED_MS) {
+      this.context.blockedMs += idleMs;
+      this.#onBlocked?.(idleMs);
+    }
     this.#scheduler.nowMs = nowMs;
   }
 

@@ -37,7 +37,7 @@ export class ReaderWatch {
 
   /** A reader that never answered must not stop the others' samples for good. */
   setAsideSilent(): void {
-    for (const proxy of this.#behind()) proxy.isSetAside = this.#silentForMs(proxy) >= STALL_MS;
+    for (const proxy of this.#behind()) proxy.isSetAside = proxy.silentForMs >= STALL_MS;
     this.#rtps.readerProgressed();
   }
 
@@ -57,10 +57,6 @@ export class ReaderWatch {
     return reliableReaders.filter((proxy) => !proxy.isSetAside && proxy.acknowledged < history.last);
   }
 
-  #silentForMs({ hasAnswered, matchedAtMs }: ReliableReaderProxy): number {
-    return hasAnswered ? -Infinity : this.#writer.context.scheduler.nowMs - matchedAtMs;
-  }
-
   #name(proxies: readonly ReliableReaderProxy[]): string {
     const guids = new Set(proxies.map(({ match }) => match.guid));
     return nameEndpoints(this.#writer.matches.filter(({ data }) => guids.has(data.guid)));
@@ -68,7 +64,7 @@ export class ReaderWatch {
 
   #warnOfSilence(): void {
     for (const proxy of this.#rtps.reliableReaders) {
-      const waitMs = STALL_MS - this.#silentForMs(proxy);
+      const waitMs = STALL_MS - proxy.silentForMs;
       if (waitMs > 0) {
         this.#silenceTimer.within(Math.max(waitMs, 1));
         continue;

@@ -24,4 +24,6 @@ export interface Context {
   readonly statistics: Statistics;
   /** Early and partial samples held by all writer proxies. */
   heldBytes: number;
+  /** How long our own event loop has been blocked in all. */
+  blockedMs: number;
 }

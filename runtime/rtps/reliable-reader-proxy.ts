@@ -22,7 +22,6 @@ const STALE_COUNT_MS = 500;
 export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flushable, RepairSource {
   readonly writerId: EntityId;
   readonly window: SendWindow;
-  readonly matchedAtMs: number;
   acknowledged: number;
   /** It has sent a real ACKNACK. Until then it gets no data, since it may not know us. */
   hasAnswered = false;
@@ -33,6 +32,8 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
   readonly #stream: ReadonlySet<ReliableReaderProxy>;
   readonly #repairer: Repairer;
   readonly #timer: Timer;
+  /** On a clock that stands still while our event loop is blocked. */
+  readonly #matchedAtMs: number;
   /** The next fragment of the change at the cursor. */
   #fragmentCursor = 1;
   /**
@@ -56,13 +57,19 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
     const { scheduler, outbox } = writer.context;
     this.writerId = channel.writerId;
     this.acknowledged = this.cursor - 1;
-    this.matchedAtMs = scheduler.nowMs;
+    this.#matchedAtMs = scheduler.nowMs - writer.context.blockedMs;
     this.window = new SendWindow(match.peer.receiveBufferBytes, channel.destination.maxDatagramBytes);
     this.#stream = stream;
     this.#repairer = new Repairer(writer.context, this);
     this.#timer = scheduler.timer(() => this.#probe());
     match.peer.fromReaders.add(channel.readerId, this);
     outbox.beforeFlush(this);
+  }
+
+  /** How long it has had to answer for the first time, or `-Infinity` once it has. */
+  get silentForMs(): number {
+    const { scheduler, blockedMs } = this.writer.context;
+    return this.hasAnswered ? -Infinity : scheduler.nowMs - blockedMs - this.#matchedAtMs;
   }
 
   get probeDelayMs(): number {

@@ -88,8 +88,11 @@ describePeers([...VENDORS, "nftables"], "a late joiner", () => {
             const writeMore = () => writer.write({ seq: (last += 5) - 4, count: 5, size: 20_000 });
             await writeMore();
             // Cyclone DDS never hands a new transient-local reader what its process already holds behind a hole.
-            if (vendor === "cyclone" && second !== "volatile") await writer.command("waitForAcknowledgments");
-            const [newer] = await Promise.all([theirs.reader(topic, { durability: second }), writeMore()]);
+            const needsCalm = vendor === "cyclone" && second !== "volatile";
+            if (needsCalm) await writer.command("waitForAcknowledgments");
+            const creation = theirs.reader(topic, { durability: second });
+            if (needsCalm) await creation;
+            const [newer] = await Promise.all([creation, writeMore()]);
             while (writer.events("matched").length < 2 && last < 500) await writeMore();
             await writer.command("waitForReaders", { count: 2 });
             const lastBeforeMatch = last;

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { entityIdOf } from "../../runtime/core/guid.js";
 import { SimulatedNetwork } from "./network.js";
-import { message, range, topic, writeAll } from "./scenario.js";
+import { codes, message, range, topic, writeAll } from "./scenario.js";
 import { CYCLONE, FAST_DDS, ScriptedPeer } from "./scripted-peer.js";
 
 async function matched(vendor: typeof CYCLONE) {
@@ -51,4 +51,17 @@ test("one answer of a Fast DDS reader frees a whole window of a large sample", a
   ackNack(1);
   expect((await heardIn(0.5, "dataFrag")).length).toBeGreaterThanOrEqual(window.length);
   expect(window.length).toBeGreaterThan(20);
+});
+
+test("a reader is not called silent for the time that our own event loop was blocked", async () => {
+  const network = new SimulatedNetwork();
+  const own = network.join();
+  own.createWriter(topic);
+  new ScriptedPeer(network, own, CYCLONE).join().addEndpoint("reader");
+  await network.run(1);
+  own.host.block(8000);
+  await network.run(12_000);
+  expect(codes(own)).toEqual([]);
+  await network.run(2000);
+  expect(codes(own)).toEqual(["DDS_READER_SILENT"]);
 });
