@@ -55,7 +55,9 @@ export function analyze(inputs: readonly Input[], options: AnalyzeOptions = {}):
   const { include = [], defaultExtensibility = "final", strict = false } = options;
   const reporter = new Reporter();
   const sources = new Sources(reporter);
-  const rosInterfaces = new RosInterfaces(sources, include, reporter);
+  const readMessageIdl = (file: SourceFile): Specification =>
+    readIdl(file, sources, { ...options, strict: false }, reporter);
+  const rosInterfaces = new RosInterfaces(sources, include, readMessageIdl, reporter);
   const catalog = new Catalog(reporter);
   const texts = inputs.map((input) => (typeof input === "string" ? undefined : sources.add(input.name, input.text)));
 

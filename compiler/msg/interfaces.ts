@@ -6,6 +6,7 @@ import type { Sources } from "../preprocess/sources.js";
 import type { Definition, ScopedName, Specification } from "../syntax/tree.js";
 import { readMessages } from "./message-text.js";
 import { Packages } from "./packages.js";
+import { joinWithoutRepeats } from "./repeats.js";
 import { inModule, translate, type Translation } from "./translate.js";
 
 /** The structs that each kind of file declares, by what follows the file's name in theirs. */
@@ -14,6 +15,8 @@ const SUFFIXES = new Map([
   ["srv", ["_Request", "_Response"]],
   ["action", ["_Goal", "_Result", "_Feedback"]],
 ]);
+
+type IdlReader = (file: SourceFile) => Specification;
 
 /** Whether a file is a ROS 2 message, service or action rather than IDL. */
 export function isRosInterface(name: string): boolean {
@@ -24,12 +27,14 @@ export function isRosInterface(name: string): boolean {
 export class RosInterfaces {
   readonly #sources: Sources;
   readonly #packages: Packages;
+  readonly #readIdl: IdlReader;
   readonly #reporter: Reporter;
   /** Those without errors, since an error must fail every input that reaches it. */
   readonly #translations = new Map<SourceFile, Translation>();
   readonly #found = new Map<ScopedName, SourceFile>();
 
-  constructor(sources: Sources, include: readonly string[], reporter: Reporter) {
+  constructor(sources: Sources, include: readonly string[], readIdl: IdlReader, reporter: Reporter) {
+    this.#readIdl = readIdl;
     this.#sources = sources;
     this.#packages = new Packages(sources, include);
     this.#reporter = reporter;
@@ -38,7 +43,7 @@ export class RosInterfaces {
   /** The file as IDL, after everything that it needs. */
   read(file: SourceFile): Specification {
     const { failures } = this.#reporter;
-    const definitions: Definition[] = [];
+    const files: (readonly Definition[])[] = [];
     const done = new Set<string>();
     const open: SourceFile[] = [];
     const visit = (current: SourceFile, packageName: string): void => {
@@ -56,22 +61,30 @@ export class RosInterfaces {
         done.add(name);
       }
       open.pop();
-      definitions.push(...translation.definitions);
+      files.push(translation.definitions);
     };
     visit(file, this.#packages.of(file.name).name);
     const isWhole = this.#reporter.failures === failures;
-    return { definitions, mayBeLost: () => !isWhole };
+    return { definitions: joinWithoutRepeats(files), mayBeLost: () => !isWhole };
   }
 
   #translate(file: SourceFile, packageName: string): Translation {
     const cached = this.#translations.get(file);
     if (cached) return cached;
+    const { failures } = this.#reporter;
+    const translation = isRosInterface(file.name)
+      ? this.#translateMessages(file, packageName)
+      : { definitions: this.#readIdl(file).definitions, references: [] };
+    if (this.#reporter.failures === failures) this.#translations.set(file, translation);
+    return translation;
+  }
+
+  #translateMessages(file: SourceFile, packageName: string): Translation {
     const reporter = this.#reporter;
-    const { failures } = reporter;
     const at = { file, offset: 0 };
     const { name, ext } = path.parse(file.name);
     const kind = ext.slice(1).toLowerCase();
-    const suffixes = SUFFIXES.get(kind) ?? reporter.abandon("bad-name", `${file.name} is not a .msg file`, at);
+    const suffixes = SUFFIXES.get(kind)!;
     if (!/^[A-Za-z]\w*$/.test(name)) reporter.abandon("bad-name", `${name} cannot be the name of a message`, at);
     if (!/^[A-Za-z]\w*$/.test(packageName)) {
       const remedy = `keep the file as <package>/${kind}/${name}${ext}, or give the package a package.xml`;
@@ -83,7 +96,7 @@ export class RosInterfaces {
       reporter.abandon("syntax", message, messages[suffixes.length]?.at ?? at);
     }
     const parts = messages.map((message, index) => translate(message, name + suffixes[index], packageName, reporter));
-    const translation = {
+    return {
       definitions: [
         inModule(packageName, at, [
           inModule(
@@ -95,8 +108,6 @@ export class RosInterfaces {
       ],
       references: parts.flatMap((part) => part.references),
     };
-    if (reporter.failures === failures) this.#translations.set(file, translation);
-    return translation;
   }
 
   #find(reference: ScopedName): SourceFile | undefined {

@@ -44,26 +44,32 @@ export class Packages {
     return { name: nameOfFolder(root), folder: root };
   }
 
-  /** The paths where a message may be, likeliest first. The later ones cost a look through folders. */
+  /** The paths where a message may be, likeliest first. A package can also define one in IDL alone. */
   *candidates(packageName: string, message: string, from: Site): Generator<string> {
+    for (const folder of this.#messageFolders(packageName, from)) {
+      yield path.join(folder, `${message}.msg`);
+      yield path.join(folder, `${message}.idl`);
+    }
+  }
+
+  /** The later ones cost a look through folders. */
+  *#messageFolders(packageName: string, from: Site): Generator<string> {
     const own = this.of(from.file.name);
-    const file = `${message}.msg`;
-    const inPackage = (folder: string): string => path.join(folder, "msg", file);
     if (packageName === own.name) {
-      yield path.join(path.dirname(from.file.name), file);
-      yield inPackage(own.folder);
+      yield path.dirname(from.file.name);
+      yield path.join(own.folder, "msg");
     }
     const siblings = path.join(own.folder, "..");
     const roots = [siblings, ...this.#include];
     for (const root of roots) {
-      yield inPackage(path.join(root, packageName));
+      yield path.join(root, packageName, "msg");
       // An installation prefix, merged as in /opt/ros, or with one for each package as colcon makes them.
-      yield inPackage(path.join(root, "share", packageName));
-      yield inPackage(path.join(root, packageName, "share", packageName));
+      yield path.join(root, "share", packageName, "msg");
+      yield path.join(root, packageName, "share", packageName, "msg");
     }
     for (const root of roots) {
       const folder = this.#indexOf(root, root === siblings ? 1 : MAX_DEPTH).get(packageName);
-      if (folder !== undefined) yield inPackage(folder);
+      if (folder !== undefined) yield path.join(folder, "msg");
     }
   }
 

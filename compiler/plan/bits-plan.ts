@@ -1,6 +1,6 @@
 // Enums, bitmasks and bitsets.
 import type { BitField, BitmaskType, BitsetType, EnumType } from "../../runtime/schema/model.js";
-import { holderSize, PRIMITIVE_SIZES } from "../../runtime/schema/sizes.js";
+import { holderSize, isUnsignedEnum, PRIMITIVE_SIZES } from "../../runtime/schema/sizes.js";
 import { oneOf } from "../../runtime/schema/one-of.js";
 import { declaredFlags, scalarDefault, scalarTypeOf } from "../../runtime/schema/values.js";
 import { call, docComment, literal, quote } from "./literals.js";
@@ -13,6 +13,7 @@ interface Entry {
 
 export interface EnumPlan {
   readonly size: number;
+  readonly unsigned: boolean;
   readonly expected: string;
   readonly fallback: string;
   readonly enumerators: readonly (Entry & { readonly name: string; readonly value: number })[];
@@ -21,6 +22,7 @@ export interface EnumPlan {
 export function planEnum(type: EnumType): EnumPlan {
   return {
     size: holderSize(type),
+    unsigned: isUnsignedEnum(type),
     expected: quote(
       oneOf(
         type.enumerators.map(({ name }) => name),

@@ -10,7 +10,8 @@ const FIELDS =
   `kind scope name id type key value element dimensions bound target base discriminator extensibility nested
   autoIdHash topicName representations keyPaths discriminatorIsKey bitBound position bitCount holder labels isDefault
   optional mustUnderstand nonSerialized external hashId defaultValue min max unit tryConstruct elementTryConstruct
-  keyTryConstruct valueTryConstruct discriminatorTryConstruct members cases enumerators flags fields`.split(/\s+/);
+  keyTryConstruct valueTryConstruct discriminatorTryConstruct discriminatorDefault
+  members cases enumerators flags fields`.split(/\s+/);
 
 export function typeDescription(scope: FileScope, type: Type): string {
   if ("scope" in type) return scope.name(type, "describe");

@@ -5,8 +5,13 @@ const BARE = /^(?:final|appendable|mutable|autoid|hashid|topic|default_literal|t
 const ONE_WORD = /^(?:id|extensibility|autoid|bit_?bound|position|value)$/i;
 const PARENTHESIZED = /^(?:default|range|min|max|unit|data_representation)$/i;
 
-const CODE_DIRECTIVE = /^\/\/@(?:copy|resolve[-_]name)/;
-const NEXT = /[\s/]*@([A-Za-z][\w-]*)(?:\s*(\((?:[^()"]|"[^"]*"|\([^()]*\))*\))|[ \t]+(-?\w+))?/y;
+/** No prose is one of these and a single word, so the word is the argument, however it is spelt. */
+const NEEDS_WORD = /^(?:id|extensibility|autoid|bit_?bound)$/i;
+
+/** The rest of its line is code for another compiler to copy. */
+const COPY_DIRECTIVE = /^\/\/@copy/;
+const NEXT = /[\s/]*@([A-Za-z][\w-]*)(?:\s*(\((?:[^()"]|"[^"]*"|\([^()]*\))*\))|[ \t]+(-?\w+(?:::\w+)*|"[^"]*"))?/y;
+const NO_PROSE = /^\s*(?:$|\/\/|@)/;
 const MAX_LENGTH = 1000;
 
 /** What a comment holds, if it starts with annotations. */
@@ -19,33 +24,39 @@ export interface AnnotationComment {
   readonly standardSpelling: boolean;
 }
 
-/** The parenthesized arguments that an annotation has, if it is one at all. */
-function argumentsOf(name: string, parenthesized: string | undefined, word: string | undefined): string | undefined {
+/** The parenthesized arguments that a standard annotation has, if it is one. `isLast` if no prose follows the word. */
+function argumentsOf(name: string, parenthesized: string | undefined, word = "", isLast: boolean): string | undefined {
   if (![FLAG, BARE, ONE_WORD, PARENTHESIZED].some((names) => names.test(name))) return undefined;
   if (parenthesized !== undefined) return parenthesized;
-  if (FLAG.test(name)) return /^(?:true|false)$/i.test(word ?? "") ? `(${word})` : "";
-  if (ONE_WORD.test(name) && /^(?:-?\d\w*|[A-Z][A-Z\d_]*|hash|sequential)$/.test(word ?? "")) return `(${word})`;
-  return BARE.test(name) ? "" : undefined;
+  if (FLAG.test(name)) return /^(?:true|false)$/i.test(word) ? `(${word})` : "";
+  const isArgument = word.startsWith('"')
+    ? /^hashid$/i.test(name)
+    : (ONE_WORD.test(name) && /^(?:-?\d\w*|[A-Z][A-Z\d_]*|hash|sequential)$/.test(word)) ||
+      (NEEDS_WORD.test(name) && word !== "" && isLast);
+  return isArgument ? `(${word})` : BARE.test(name) ? "" : undefined;
 }
 
-/** Reads a comment such as `//@key //@ID 10`. */
+/** Reads a comment such as `//@key //@ID 10`. Other compilers' directives among them are passed over. */
 export function readAnnotationComment(comment: string): AnnotationComment | undefined {
   if (!comment.startsWith("//@")) return undefined;
-  if (CODE_DIRECTIVE.test(comment)) return { annotations: [], prose: "", standardSpelling: false };
+  if (COPY_DIRECTIVE.test(comment)) return { annotations: [], prose: "", standardSpelling: false };
   const head = comment.slice(0, MAX_LENGTH);
   const annotations: string[] = [];
   let standardSpelling = true;
   let end = 0;
-  for (;;) {
-    NEXT.lastIndex = end;
+  for (let position = 0; ;) {
+    NEXT.lastIndex = position;
     const [whole, name, parenthesized, word] = NEXT.exec(head) ?? [];
-    const values = name === undefined ? undefined : argumentsOf(name, parenthesized, word);
-    if (whole === undefined || name === undefined || values === undefined) break;
+    if (whole === undefined || name === undefined) break;
+    position += whole.length;
+    const values = argumentsOf(name, parenthesized, word, NO_PROSE.test(head.slice(position)));
+    if (/^resolve[-_]name$/.test(name)) end = position;
+    if (values === undefined) continue;
     annotations.push(`@${name.replace("-", "_")}${values}`);
     if (/[A-Z-]/.test(name) || (word !== undefined && values !== "")) standardSpelling = false;
-    end += values === "" && word !== undefined ? whole.length - word.length : whole.length;
+    end = position -= values === "" ? (word?.length ?? 0) : 0;
   }
-  if (annotations.length === 0) return undefined;
+  if (end === 0) return undefined;
   return { annotations, prose: comment.slice(end).replace(/^[\s/:,-]+/, ""), standardSpelling };
 }
 

@@ -2,6 +2,7 @@ import { createToken, Lexer, type IToken, type TokenPattern, type TokenType } fr
 import { LIMITS } from "../diagnostics/limits.js";
 import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site, SourceFile } from "../diagnostics/source-file.js";
+import { readAnnotationComment } from "./comment-annotations.js";
 import { CommentReader, type Comment } from "./comments.js";
 import { quotationEnd } from "./literals.js";
 import type { Directive, Section, Token, TokenKind } from "./token.js";
@@ -86,6 +87,14 @@ function checkComment({ text, at }: Comment, originalEnd: number, reporter: Repo
   }
 }
 
+/** As in C, a comment is no part of a macro, so an annotation in one would be lost without a word. */
+function checkInDirective({ text, at }: Comment, reporter: Reporter): void {
+  const [annotation] = readAnnotationComment(text)?.annotations ?? [];
+  if (annotation === undefined) return;
+  const message = `a comment in a directive annotates nothing; write ${annotation} before the declaration`;
+  reporter.warning("bad-annotation", message, at);
+}
+
 /** Splits a file into directives and runs of tokens, with what its comments say attached to the tokens. */
 export function scanFile(file: SourceFile, reporter: Reporter): Section[] {
   const { text, originOf } = spliceLines(file.text);
@@ -108,7 +117,8 @@ export function scanFile(file: SourceFile, reporter: Reporter): Section[] {
     if (lexeme.tokenType.name === "comment") {
       const comment = { text: lexeme.image, at, breaks, indent };
       checkComment(comment, originOf(end - 1) + 1, reporter);
-      if (!directive) comments.comment(comment);
+      if (directive) checkInDirective(comment, reporter);
+      else comments.comment(comment);
       continue;
     }
     const token = toToken(lexeme, at, spaced);

@@ -1,7 +1,7 @@
 // What structs and unions have in common: they can be declared before they are defined.
 import type { Aggregate, Extensibility, StructType, UnionType } from "../../runtime/schema/model.js";
-import type { Name } from "../syntax/tree.js";
-import type { Annotations } from "./annotations.js";
+import type { Annotation, ForwardDefinition, Name, StructDefinition, UnionDefinition } from "../syntax/tree.js";
+import { Annotations } from "./annotations.js";
 import { Scope } from "./scope.js";
 import { defined, type Context } from "./unit.js";
 
@@ -22,28 +22,51 @@ function declareNew<Kind extends keyof Kinds>(
   const type = { kind, name: name.text, scope: scope.path } as Kinds[Kind];
   const inner = new Scope(scope, name.text);
   if (!scope.declare(name, { kind: "type", type, inner }, unit.reporter)) return undefined;
-  unit.incomplete.set(type, name.at);
+  unit.incomplete.set(type, { at: name.at, annotations: [] });
   return { type, inner };
 }
 
-/** `struct Name;`, which may be repeated, before the definition and after it. */
-export function declareForward(kind: keyof Kinds, name: Name, context: Context): void {
-  const earlier = context.scope.own(name.text)?.meaning;
-  if (earlier?.kind !== "type" || earlier.type.kind !== kind) declareNew(kind, name, context);
+/** A declaration after the definition comes too late to change it, so it must not say otherwise. */
+function checkLateForward(node: ForwardDefinition, type: Aggregate, context: Context): void {
+  const { extensibility, nested, autoIdHash, representations } = type;
+  const asDefined = { ...context, nested, autoIdHash, representations };
+  const annotations = new Annotations(node, node.of, asDefined);
+  const stated = describeAggregate(node.name, annotations.extensibility() ?? extensibility, annotations, asDefined);
+  const changed = (["extensibility", "nested", "autoIdHash", "topicName", "representations"] as const).some(
+    (field) => stated[field] !== undefined && String(stated[field]) !== String(type[field]),
+  );
+  if (changed) annotations.refuse(`the annotations here contradict the definition of ${type.name}`, node.name.at);
 }
 
-/** Begins a definition, with the object that a forward declaration made if there was one. */
+/** `struct Name;`, which may be repeated, before the definition and after it. Its annotations are the type's. */
+export function declareForward(node: ForwardDefinition, context: Context): void {
+  const { unit, scope } = context;
+  const earlier = scope.own(node.name.text)?.meaning;
+  const isKnown = earlier?.kind === "type" && earlier.type.kind === node.of;
+  const type = isKnown ? earlier.type : declareNew(node.of, node.name, context)?.type;
+  if (!type) return;
+  const waiting = unit.incomplete.get(type)?.annotations;
+  if (!waiting) return checkLateForward(node, type, context);
+  for (const annotation of node.annotations) waiting.push(annotation);
+}
+
+/** Begins a definition, with the object and the annotations of its forward declarations. */
 export function openAggregate<Kind extends keyof Kinds>(
-  kind: Kind,
-  name: Name,
+  node: (StructDefinition | UnionDefinition) & { kind: Kind },
   context: Context,
-): Opened<Kind> | undefined {
+): (Opened<Kind> & { readonly annotations: Annotations }) | undefined {
+  const { kind, name, doc } = node;
   const earlier = context.scope.own(name.text)?.meaning;
+  const annotate = (forward: readonly Annotation[]): Annotations =>
+    new Annotations({ annotations: [...forward, ...node.annotations], doc }, kind, context);
   if (earlier?.kind !== "type" || earlier.type.kind !== kind || !context.unit.incomplete.has(earlier.type)) {
-    return declareNew(kind, name, context);
+    const annotations = annotate([]);
+    const opened = declareNew<Kind>(kind, name, context);
+    return opened && { ...opened, annotations };
   }
   context.scope.set(name, earlier);
-  return { type: earlier.type as Kinds[Kind], inner: earlier.inner! };
+  const annotations = annotate(context.unit.incomplete.get(earlier.type)!.annotations);
+  return { type: earlier.type as Kinds[Kind], inner: earlier.inner!, annotations };
 }
 
 /** The parts of the model that the annotations of a struct or union decide. */

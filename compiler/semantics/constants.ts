@@ -1,4 +1,5 @@
 import { scopedName, unaliased, type Literal, type Type } from "../../runtime/schema/model.js";
+import { flattened } from "../../runtime/schema/sizes.js";
 import type { Site } from "../diagnostics/source-file.js";
 import { readTuple } from "../syntax/list-literal.js";
 import type { Expression } from "../syntax/tree.js";
@@ -63,6 +64,8 @@ function fit(value: Value, declared: Type): Literal | Misfit {
     return unless(value.of !== type, value.value, `${value.value} belongs to ${scopedName(value.of)}, not to`);
   }
   if ((type.kind === "array" || type.kind === "sequence") && value.kind === "list") return fitList(value.value, type);
+  // One value for an array is that of every element.
+  if (type.kind === "array") return fit(value, type.element);
   return new Misfit(`${describeValue(value)} is not a value of type ${spellType(declared)}`);
 }
 
@@ -74,7 +77,7 @@ function fitted(value: Value | undefined, type: Type, at: Site, { unit }: Contex
 /** The value of an expression as a literal of `type`. */
 export function literalOf(expression: Expression, type: Type, context: Context): Literal | undefined {
   const core = unaliased(type);
-  let value = evaluate(expression, { type: core }, context);
+  let value = evaluate(expression, { type: core.kind === "array" ? flattened(core).element : core }, context);
   if (value?.kind === "string" && (core.kind === "array" || core.kind === "sequence")) {
     value = readTuple(value.value) ?? value;
     if (value.kind === "list") context.unit.beyondIdl("a string cannot stand for a list of values", expression.at);

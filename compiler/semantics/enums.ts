@@ -1,4 +1,5 @@
 import type { BitFlag, BitmaskType, Enumerator, EnumType, Scoped } from "../../runtime/schema/model.js";
+import { isUnsignedEnum } from "../../runtime/schema/sizes.js";
 import type { EnumDefinition, Expression, Name } from "../syntax/tree.js";
 import { Annotations } from "./annotations.js";
 import { integerOf } from "./constants.js";
@@ -49,13 +50,16 @@ class Numbering {
   next({ text, at }: Name, stated: number | undefined): number {
     const { reporter } = this.#context.unit;
     const number = stated ?? this.#last + 1;
-    const holder = this.#holders.get(number);
+    // The type system holds an int32, so 0xFFFFFFFF is -1.
+    const held = number | 0;
+    const holder = this.#holders.get(held);
     if (number === this.#range[1] + 1) {
       reporter.error("bad-value", `${text} would have the ${this.#what} ${number}, which is beyond the bit bound`, at);
     }
     if (holder) reporter.error("duplicate-value", `${text} has the ${this.#what} ${number}, and so has ${holder}`, at);
-    this.#holders.set(number, text);
-    return (this.#last = number);
+    this.#holders.set(held, text);
+    this.#last = number;
+    return held;
   }
 }
 
@@ -67,8 +71,7 @@ export function defineEnum(node: EnumDefinition, context: Context): void {
   const inner = new Scope(scope, type.name);
   if (!scope.declare(node.name, { kind: "type", type, inner }, unit.reporter)) return;
 
-  // The wire form is signed, and Cyclone DDS also takes values that use the sign bit of a narrow one.
-  const range = [-(2 ** (type.bitBound - 1)), Math.min(2 ** type.bitBound, 2 ** 31) - 1] as const;
+  const range = [-(2 ** (type.bitBound - 1)), 2 ** type.bitBound - 1] as const;
   const numbering = new Numbering("value", range, context);
   let hasDefault = false;
   for (const enumerator of node.enumerators) {
@@ -87,6 +90,10 @@ export function defineEnum(node: EnumDefinition, context: Context): void {
     });
     scope.declare(name, { kind: "enumerator", of: type }, unit.reporter);
     inner.set(name, { kind: "enumerator", of: type });
+  }
+  if (isUnsignedEnum(type) && enumerators.some(({ value }) => value < 0)) {
+    const message = `${type.name} has negative values and others that need its sign bit; raise its @bit_bound`;
+    unit.reporter.error("bad-value", message, node.name.at);
   }
   publish(type, node.name.at, context);
 }

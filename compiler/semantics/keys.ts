@@ -2,15 +2,21 @@ import { allMembers, scopedName, unaliased, type StructMember, type StructType }
 import { LIMITS } from "../diagnostics/limits.js";
 import type { Site } from "../diagnostics/source-file.js";
 import { didYouMean } from "../diagnostics/suggestion.js";
-import { spellName, type KeyPragma } from "../syntax/tree.js";
+import { spellName, type KeyPragma, type ScopedName } from "../syntax/tree.js";
 import type { Scope } from "./scope.js";
 import { lineage } from "./structs.js";
 import type { Unit, Writable } from "./unit.js";
 
 type Path = readonly string[];
 
-/** The members that a key takes from a struct. One that maps to nothing is taken by its own key, or whole. */
-type Selection = Map<StructMember, { at: Site; parts: Selection | undefined }>;
+/** Members, each inside the one before, that are declared to be a key. The last is taken by its own key, or whole. */
+interface Claim {
+  readonly members: readonly StructMember[];
+  readonly at: Site;
+}
+
+/** The leaves of a key, by their dotted paths. */
+type Leaves = Map<string, Path>;
 
 function findMember(type: StructType, name: string, unit: Unit): StructMember | undefined {
   for (const owner of lineage(type)) {
@@ -50,6 +56,40 @@ function attachPragma(pragma: KeyPragma, scope: Scope, unit: Unit): void {
   }
 }
 
+/** The members that a pragma's dotted path names. */
+function readPath(root: StructType, { names, at }: KeyPragma["paths"][number], unit: Unit): Claim | undefined {
+  const refuse = (message: string): undefined => unit.reporter.error("bad-key-pragma", message, at);
+  if (unit.structs.get(root)!.notKeys.has(names[0]!)) {
+    return unit.reporter.error("conflicting-keys", `${names[0]} is named as a key here, but is marked @key(FALSE)`, at);
+  }
+  const members: StructMember[] = [];
+  let type: StructType | undefined = root;
+  for (const [index, name] of names.entries()) {
+    if (!type) return refuse(`${names.slice(0, index).join(".")} is not a struct, so it has no member ${name}`);
+    const member = findMember(type, name, unit);
+    if (!member) {
+      if (unit.brokenMembers.has(name) || unit.mayBeLost([name])) return undefined;
+      const known = allMembers(type).map((candidate) => candidate.name);
+      return refuse(`${scopedName(type)} has no member named ${name}${didYouMean(name, known)}`);
+    }
+    members.push(member);
+    type = structIn(member, unit);
+  }
+  return { members, at };
+}
+
+/** Compares two leaves of a struct's key by where they are declared. */
+function compareLeaves(type: StructType, a: Path, b: Path, unit: Unit): number {
+  let depth = 0;
+  for (; a[depth] === b[depth]; depth++) type = structIn(findMember(type, a[depth]!, unit)!, unit)!;
+  for (const owner of lineage(type)) {
+    const [first, second] = [a, b].map((path) => unit.structs.get(owner)!.members.get(path[depth]!.toLowerCase()));
+    // One that a base declares comes before those of this struct.
+    if (first || second) return (first?.index ?? -1) - (second?.index ?? -1);
+  }
+  return 0;
+}
+
 /** Works out the leaves of every struct's key, from all the ways to declare one. */
 class Keys {
   readonly #unit: Unit;
@@ -65,135 +105,97 @@ class Keys {
     let paths = this.#keys.get(type);
     if (!paths) {
       const inherited = type.base ? this.of(type.base) : [];
-      const selection = this.#select(type);
-      paths = selection.size === 0 ? inherited : this.#combine(type, inherited, this.#leaves(type, selection));
+      const own = this.#declared(type);
+      paths = own.size === 0 ? inherited : this.#combine(type, inherited, own);
       this.#keys.set(type, paths);
     }
     return paths;
   }
 
-  /** A pragma may name inherited members, so the two lists can overlap and interleave. */
-  #combine(type: StructType, inherited: readonly Path[], own: readonly Path[]): readonly Path[] {
-    const { members } = this.#unit.structs.get(type)!;
-    if (inherited.length === 0 || own.every(([name]) => members.has(name!.toLowerCase()))) {
-      return this.#limited([...inherited, ...own], type);
-    }
-    const order = new Map(allMembers(type).map(({ name }, index) => [name, index]));
-    const paths = [...new Map([...inherited, ...own].map((path) => [path.join("."), path])).values()];
-    return this.#limited(paths, type).sort((a, b) => order.get(a[0]!)! - order.get(b[0]!)!);
+  /** A pragma may name inherited members, so the two can overlap and interleave. */
+  #combine(type: StructType, inherited: readonly Path[], leaves: Leaves): readonly Path[] {
+    for (const path of inherited) this.#add(leaves, path, type);
+    return [...leaves.values()].sort((a, b) => compareLeaves(type, a, b, this.#unit));
   }
 
-  #select(type: StructType): Selection {
+  /** What the struct's annotations and pragmas add up to. */
+  #declared(type: StructType): Leaves {
     const unit = this.#unit;
-    const { pragmas } = unit.structs.get(type)!;
-    const selection: Selection = new Map();
     const annotated = type.members.filter(({ key }) => key);
-    for (const { names, at } of pragmas.flatMap(({ paths }) => paths)) this.#addPath(type, selection, names, at);
-    for (const member of annotated) {
-      // `@key at` with `#pragma keylist T at.row` agree that at is a key, and the pragma says which part.
-      if (!selection.has(member)) selection.set(member, { at: siteOf(type, member, unit), parts: undefined });
+    const leaves = this.#leavesOfMembers(type, annotated);
+    const keylists: { name: ScopedName; listed: Leaves }[] = [];
+    for (const { type: name, paths, complete } of unit.structs.get(type)!.pragmas) {
+      const claims = paths.flatMap((path) => readPath(type, path, unit) ?? []);
+      const listed = this.#leaves(type, claims);
+      for (const path of listed.values()) this.#add(leaves, path, type);
+      if (complete && claims.length === paths.length) keylists.push({ name, listed });
     }
-    for (const member of type.members) (member as Writable<StructMember>).key = selection.has(member);
-    if (pragmas.length > 0) this.#checkAgreement(type, pragmas, annotated);
-    return selection;
-  }
-
-  /** A keylist is the whole key, so it conflicts with any other declaration of a key that it leaves out. */
-  #checkAgreement(type: StructType, pragmas: readonly KeyPragma[], annotated: readonly StructMember[]): void {
-    const declared = new Set(pragmas.flatMap(({ paths }) => paths.map(({ names }) => names.join("."))));
-    for (const { paths, type: name } of pragmas.filter(({ complete }) => complete)) {
-      const listed = new Set(paths.map(({ names }) => names.join(".")));
-      const heads = new Set(paths.map(({ names }) => names[0]));
-      const omitted =
-        annotated.find((member) => !heads.has(member.name))?.name ?? [...declared].find((path) => !listed.has(path));
-      if (omitted === undefined) continue;
+    // A keylist is the whole key, so it conflicts with any other declaration of a key that it leaves out.
+    for (const { name, listed } of keylists.filter(({ listed }) => listed.size < leaves.size)) {
+      const omitted = [...leaves.keys()].find((path) => !listed.has(path));
       const message = `this keylist leaves out ${omitted}, which is declared to be a key of ${type.name} elsewhere`;
-      this.#unit.reporter.error("conflicting-keys", message, name.at);
+      unit.reporter.error("conflicting-keys", message, name.at);
     }
+    const heads = new Set(Array.from(leaves.values(), ([name]) => name));
+    for (const member of type.members) (member as Writable<StructMember>).key = heads.has(member.name);
+    return leaves;
   }
 
-  #addPath(root: StructType, selection: Selection, names: Path, at: Site): void {
-    const unit = this.#unit;
-    const refuse = (message: string): undefined => unit.reporter.error("bad-key-pragma", message, at);
-    if (unit.structs.get(root)!.notKeys.has(names[0]!)) {
-      return unit.reporter.error(
-        "conflicting-keys",
-        `${names[0]} is named as a key here, but is marked @key(FALSE)`,
-        at,
-      );
-    }
-    let type: StructType | undefined = root;
-    let level: Selection | undefined = selection;
-    for (const [index, name] of names.entries()) {
-      if (!type) return refuse(`${names.slice(0, index).join(".")} is not a struct, so it has no member ${name}`);
-      const member = findMember(type, name, unit);
-      if (!member) {
-        if (unit.brokenMembers.has(name) || unit.mayBeLost([name])) return;
-        const known = allMembers(type).map((candidate) => candidate.name);
-        return refuse(`${scopedName(type)} has no member named ${name}${didYouMean(name, known)}`);
+  #leavesOfMembers(type: StructType, members: readonly StructMember[]): Leaves {
+    return this.#leaves(
+      type,
+      members.map((member) => ({ members: [member], at: siteOf(type, member, this.#unit) })),
+    );
+  }
+
+  #leaves(type: StructType, claims: readonly Claim[]): Leaves {
+    const leaves: Leaves = new Map();
+    for (const { members, at } of claims) {
+      for (const member of members) this.#checkAlwaysSent(member, at);
+      const head = members.map(({ name }) => name);
+      const inner = structIn(members.at(-1)!, this.#unit);
+      for (const tail of inner ? this.#descend(type, inner, at) : [[]]) {
+        if (head.length + tail.length > LIMITS.nesting) this.#tooDeep(at);
+        this.#add(leaves, [...head, ...tail], type);
       }
-      const last = index === names.length - 1;
-      if (last || level?.has(member) === false) level?.set(member, { at, parts: last ? undefined : new Map() });
-      level = level?.get(member)!.parts;
-      type = structIn(member, unit);
     }
+    return leaves;
   }
 
-  #leaves(type: StructType, selection: Selection): Path[] {
+  #checkAlwaysSent({ name, key, optional, nonSerialized }: StructMember, at: Site): void {
+    if (!optional && !nonSerialized) return;
+    const [outermost] = this.#entered;
+    const implied = key || !outermost ? "" : `, and ${name} is part of the key of ${scopedName(outermost)}`;
+    const fault = optional ? "optional" : "@non_serialized";
+    this.#unit.reporter.error("bad-key", `a key member cannot be ${fault}${implied}`, at);
+  }
+
+  /** The leaves that a key takes from a member of struct type: its key, else all of it. */
+  #descend(outer: StructType, type: StructType, at: Site): readonly Path[] {
     const { reporter } = this.#unit;
-    const paths: Path[] = [];
-    const own = type.members.filter((member) => selection.has(member));
-    for (const member of own.length === selection.size ? own : allMembers(type)) {
-      const { at, parts } = selection.get(member) ?? {};
-      if (!at) continue;
-      if (member.optional || member.nonSerialized) {
-        const fault = member.optional ? "optional" : "@non_serialized";
-        const implied =
-          member.key || this.#entered.length === 0
-            ? ""
-            : `, and ${member.name} is part of the key of ${scopedName(this.#entered[0]!)}`;
-        reporter.error("bad-key", `a key member cannot be ${fault}${implied}`, at);
-      }
-      const inner = structIn(member, this.#unit);
-      const tails = inner ? this.#descend(type, inner, parts, at) : [[]];
-      for (const tail of tails) {
-        if (tail.length >= LIMITS.nesting) this.#tooDeep(at);
-        paths.push([member.name, ...tail]);
-      }
-      this.#limited(paths, type);
-    }
-    return paths;
-  }
-
-  /** The leaves that a key takes from a member of struct type: those selected, else its key, else all of it. */
-  #descend(outer: StructType, type: StructType, parts: Selection | undefined, at: Site): readonly Path[] {
-    const { reporter } = this.#unit;
-    if (!parts && (type === outer || this.#entered.includes(type))) {
+    if (type === outer || this.#entered.includes(type)) {
       reporter.abandon("bad-key", `the key of ${scopedName(type)} would contain itself`, at);
     }
     if (this.#entered.push(outer) > LIMITS.nesting) this.#tooDeep(at);
-    let paths = parts ? this.#leaves(type, parts) : this.of(type);
-    if (!parts && paths.length === 0) paths = this.#whole(type);
+    let paths = this.of(type);
+    if (paths.length === 0) paths = this.#whole(type);
     this.#entered.pop();
-    if (paths.length === 0 && !parts) reporter.error("bad-key", `${scopedName(type)} has no member to be a key`, at);
+    if (paths.length === 0) reporter.error("bad-key", `${scopedName(type)} has no member to be a key`, at);
     return paths;
   }
 
   #whole(type: StructType): readonly Path[] {
     if (!this.#wholes.has(type)) {
       const members = allMembers(type).filter(({ nonSerialized }) => !nonSerialized);
-      const selection: Selection = new Map(
-        members.map((member) => [member, { at: siteOf(type, member, this.#unit), parts: undefined }]),
-      );
-      this.#wholes.set(type, this.#leaves(type, selection));
+      this.#wholes.set(type, [...this.#leavesOfMembers(type, members).values()]);
     }
     return this.#wholes.get(type)!;
   }
 
-  #limited(paths: Path[], type: StructType): Path[] {
-    if (paths.length <= LIMITS.keyLeaves) return paths;
+  #add(leaves: Leaves, path: Path, type: StructType): void {
+    if (leaves.set(path.join("."), path).size <= LIMITS.keyLeaves) return;
     const message = `a key with ${scopedName(type)} in it has more than ${LIMITS.keyLeaves} members`;
-    return this.#unit.reporter.abandon("limit", message, this.#unit.declarations.get(type));
+    this.#unit.reporter.abandon("limit", message, this.#unit.declarations.get(type));
   }
 
   #tooDeep(at: Site): never {

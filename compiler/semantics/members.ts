@@ -42,13 +42,23 @@ export class MemberList implements Taken {
   *read(node: Members): Generator<[Member, Annotations]> {
     const context = this.#context;
     const element = resolveDataType(node.type, context);
-    if (context.unit.strict) this.#introduce(node.type);
+    this.introduce(node.type);
     for (const declarator of node.declarators) {
       const own = { annotations: [...node.annotations, ...declarator.annotations], doc: declarator.doc ?? node.doc };
       const annotations = new Annotations(own, `${this.#owner.kind} member`, context);
       const type = element && withDimensions(element, declarator.dimensions, context);
       if (!type) context.unit.brokenMembers.add(declarator.name.text);
       else if (this.#isNew(declarator.name)) yield [this.#member(declarator, type, annotations), annotations];
+    }
+  }
+
+  /** For `--strict`: no member may be named like a type that is used among them. */
+  introduce(type: TypeSpec): void {
+    if (!this.#context.unit.strict) return;
+    for (const name of usedNames(type)) {
+      const member = this.members.get(name.toLowerCase());
+      if (member) this.#context.unit.beyondIdl(`the member ${member.name} collides with the name ${name}`, member.at);
+      this.#introduced.set(name.toLowerCase(), name);
     }
   }
 
@@ -72,14 +82,6 @@ export class MemberList implements Taken {
       ...defined({ hashId, unit: annotations.text("unit") }),
       ...readValueLimits(annotations, type, this.#context),
     };
-  }
-
-  #introduce(type: TypeSpec): void {
-    for (const name of usedNames(type)) {
-      const member = this.members.get(name.toLowerCase());
-      if (member) this.#context.unit.beyondIdl(`the member ${member.name} collides with the name ${name}`, member.at);
-      this.#introduced.set(name.toLowerCase(), name);
-    }
   }
 
   #isNew({ text, at }: Name): boolean {

@@ -36,7 +36,7 @@ function findEndless(types: readonly Aggregate[]): Aggregate[] {
 /** Reports forward declarations that were never defined, and types that could only be infinitely large. */
 export function checkRecursion(unit: Unit, isSound: boolean): void {
   const { reporter } = unit;
-  for (const [incomplete, at] of unit.incomplete) {
+  for (const [incomplete, { at }] of unit.incomplete) {
     const type = incomplete as Aggregate;
     if (unit.mayBeLost([type.name])) continue;
     const message = `the ${type.kind} ${scopedName(type)} is declared but never defined`;

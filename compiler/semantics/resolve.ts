@@ -105,7 +105,7 @@ function define(node: Tree.Definition, context: Context): void {
     case "union":
       return defineUnion(node, context, (inner) => defineAll(node.definitions, inner));
     case "forward":
-      return declareForward(node.of, node.name, context);
+      return declareForward(node, context);
     case "enum":
       return defineEnum(node, context);
     case "bitmask":

@@ -7,7 +7,7 @@ import {
 } from "../../runtime/schema/model.js";
 import { spellName, type ScopedName, type StructDefinition } from "../syntax/tree.js";
 import { describeAggregate, openAggregate } from "./aggregates.js";
-import { Annotations } from "./annotations.js";
+import type { Annotations } from "./annotations.js";
 import { MemberList } from "./members.js";
 import { resolveDataType } from "./types.js";
 import { publish, type Context, type StructFacts, type Unit } from "./unit.js";
@@ -63,10 +63,9 @@ function readMembers(node: StructDefinition, list: MemberList, notKeys: Set<stri
 /** Defines a struct but for its key, which pragmas further on may still change. `defineInner` does the types in it. */
 export function defineStruct(node: StructDefinition, context: Context, defineInner: (inner: Context) => void): void {
   const { unit } = context;
-  const annotations = new Annotations(node, "struct", context);
-  const opened = openAggregate("struct", node.name, context);
+  const opened = openAggregate<"struct">(node, context);
   if (!opened) return;
-  const { type, inner: scope } = opened;
+  const { type, inner: scope, annotations } = opened;
   const base = node.base && resolveBase(node.base, context);
   const extensibility = extensibilityOf(node, base, annotations, unit);
   Object.assign(type, describeAggregate(node.name, extensibility, annotations, context), { base, keyPaths: [] });

@@ -1,4 +1,5 @@
 import { unaliased, type Literal, type Type, type UnionCase } from "../../runtime/schema/model.js";
+import { unusedLabel } from "../../runtime/schema/unions.js";
 import { describeSite, type Site } from "../diagnostics/source-file.js";
 import type { Case, UnionDefinition } from "../syntax/tree.js";
 import { describeAggregate, openAggregate } from "./aggregates.js";
@@ -8,19 +9,18 @@ import { MemberList } from "./members.js";
 import { integerRange, spellType } from "./primitives.js";
 import { resolveDataType } from "./types.js";
 import { defined, publish, type Context } from "./unit.js";
+import { readValueLimits } from "./value-annotations.js";
 
-/** How many values a discriminator of this type has, or nothing if it cannot be one. */
-function countValues(declared: Type): number | undefined {
+const DISCRIMINATORS = new Set(["enum", "bitmask", "boolean", "char", "wchar"]);
+
+function canDiscriminate(declared: Type): boolean {
   const type = unaliased(declared);
-  if (type.kind === "enum") return type.enumerators.length;
-  const bits = type.kind === "bitmask" ? type.bitBound : { boolean: 1, char: 8, wchar: 16 }[type.kind as string];
-  const width = bits ?? integerRange(type)?.bits;
-  return width === undefined ? undefined : 2 ** width;
+  return DISCRIMINATORS.has(type.kind) || integerRange(type) !== undefined;
 }
 
 function resolveDiscriminator({ discriminator }: UnionDefinition, context: Context): Type | undefined {
   const type = resolveDataType(discriminator.type, context);
-  if (!type || countValues(type) !== undefined) return type;
+  if (!type || canDiscriminate(type)) return type;
   const message = `a union switches on an integer, character, boolean, enum or bitmask, not on ${spellType(type)}`;
   return context.unit.reporter.error("bad-discriminator", message, discriminator.type.at);
 }
@@ -54,7 +54,7 @@ function readCases(
   const [first, second] = node.cases.flatMap(({ defaults }) => defaults);
   if (first && second)
     reporter.error("duplicate-label", `there is already a default ${describeSite(first, second)}`, second);
-  if (first && discriminator && taken.size === countValues(discriminator)) {
+  if (first && discriminator && unusedLabel({ discriminator, cases }) === undefined) {
     reporter.error("duplicate-label", `no value of ${spellType(discriminator)} is left for default`, first);
   }
   return cases;
@@ -63,10 +63,9 @@ function readCases(
 /** Defines a union. `defineInner` does the types declared in it. */
 export function defineUnion(node: UnionDefinition, context: Context, defineInner: (inner: Context) => void): void {
   const { unit } = context;
-  const annotations = new Annotations(node, "union", context);
-  const opened = openAggregate("union", node.name, context);
+  const opened = openAggregate<"union">(node, context);
   if (!opened) return;
-  const { type, inner: scope } = opened;
+  const { type, inner: scope, annotations } = opened;
   const extensibility = annotations.extensibility() ?? unit.defaultExtensibility;
   Object.assign(type, describeAggregate(node.name, extensibility, annotations, context));
 
@@ -74,17 +73,16 @@ export function defineUnion(node: UnionDefinition, context: Context, defineInner
   defineInner(inside);
   const discriminator = resolveDiscriminator(node, inside);
   const ofDiscriminator = new Annotations(node.discriminator, "discriminator", inside);
+  const list = new MemberList(type, [], inside);
+  list.introduce(node.discriminator.type);
   Object.assign(type, {
     discriminator,
     discriminatorIsKey: ofDiscriminator.flag("key") ?? false,
     ...defined({
       discriminatorTryConstruct: ofDiscriminator.tryConstruct(),
-      discriminatorDefault: ofDiscriminator.read(
-        "default",
-        (value) => discriminator && literalOf(value, discriminator, inside),
-      ),
+      discriminatorDefault: discriminator && readValueLimits(ofDiscriminator, discriminator, inside).defaultValue,
     }),
-    cases: readCases(node, discriminator, new MemberList(type, [], inside), inside),
+    cases: readCases(node, discriminator, list, inside),
   });
   unit.incomplete.delete(type);
   publish(type, node.name.at, context);

@@ -1,8 +1,16 @@
 import type { Representation } from "../../runtime/qos/policies.js";
 import type { Declaration, Extensibility, Member, StructType, Type, UnionType } from "../../runtime/schema/model.js";
 import type { Reporter } from "../diagnostics/reporter.js";
-import type { Site } from "../diagnostics/source-file.js";
-import { spellName, type KeyPragma, type ScopedName, type Specification } from "../syntax/tree.js";
+import { describeSite, type Site } from "../diagnostics/source-file.js";
+import {
+  findDeclared,
+  spellName,
+  type Annotation,
+  type KeyPragma,
+  type Name,
+  type ScopedName,
+  type Specification,
+} from "../syntax/tree.js";
 import { describeMissing, qualifiedName, type Entry, type Meaning, type Scope } from "./scope.js";
 
 /** The model is read-only to its users; the front end fills it in. */
@@ -30,8 +38,8 @@ export class Unit {
   readonly defaultExtensibility: Extensibility;
   /** In the order in which they were completed. */
   readonly declarations = new Map<Declaration, Site>();
-  /** Structs and unions that are declared but not yet defined to the end. */
-  readonly incomplete = new Map<Type, Site>();
+  /** Structs and unions that are declared but not yet defined to the end, with the annotations given so far. */
+  readonly incomplete = new Map<Type, { readonly at: Site; readonly annotations: Annotation[] }>();
   readonly structs = new Map<StructType, StructFacts>();
   readonly keyPragmas: { readonly pragma: KeyPragma; readonly scope: Scope }[] = [];
   /** What the annotations of typedefs pass on to the members that have them for a type. */
@@ -65,7 +73,11 @@ export class Unit {
       return this.reporter.error("ambiguous-name", message, name.at);
     }
     if (this.mayBeLost(name.parts)) return undefined;
-    return this.reporter.error("undefined-name", describeMissing(name, scope, fits, predefined), name.at);
+    const later = this.#declaredLater(name, scope);
+    const message = later
+      ? `${spellName(name)} is used before it is declared ${describeSite(later.at, name.at)}`
+      : describeMissing(name, scope, fits, predefined);
+    return this.reporter.error("undefined-name", message, name.at);
   }
 
   /** Whether an earlier error explains why one of these names is missing. */
@@ -75,6 +87,18 @@ export class Unit {
 
   beyondIdl(message: string, at: Site): void {
     if (this.strict) this.reporter.beyondIdl(message, at);
+  }
+
+  /** The declaration that a name would mean if it had been reached yet. */
+  #declaredLater({ absolute, parts }: ScopedName, from: Scope): Name | undefined {
+    const root = from.outwards.at(-1)!;
+    for (const scope of absolute ? [root] : from.outwards) {
+      const path = [...scope.path, ...parts];
+      if (root.lookUp({ absolute: true, parts: path }).length > 0) return undefined;
+      const declared = findDeclared(this.#specification.definitions, path);
+      if (declared) return declared;
+    }
+    return undefined;
   }
 }
 

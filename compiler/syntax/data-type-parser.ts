@@ -31,8 +31,10 @@ export class DataTypeParser extends TypeParser {
               const type = this.SUBRULE(this.dataType);
               return this.ACTION(() => {
                 // Without a body it is C's way to name a type: `struct Point origin;`.
-                if (type.kind !== "forward") definitions.push(type);
-                this.parse.inlined.push({ owner, type });
+                if (type.kind !== "forward") {
+                  definitions.push(type);
+                  this.parse.inlined.push({ owner, type });
+                }
                 return { kind: "name", absolute: false, parts: [type.name.text], at: type.name.at };
               });
             },

@@ -195,6 +195,26 @@ export interface Specification {
   mayBeLost(name: string): boolean;
 }
 
+/** The names that a definition declares. */
+export function namesOf(definition: Definition): readonly Name[] {
+  if (definition.kind === "keys" || definition.kind === "annotation") return [];
+  return definition.kind === "typedef" ? definition.declarators.map(({ name }) => name) : [definition.name];
+}
+
+/** Where the definitions declare a scoped name. */
+export function findDeclared(
+  definitions: readonly Definition[],
+  [first, ...rest]: readonly string[],
+): Name | undefined {
+  for (const definition of definitions) {
+    const name = namesOf(definition).find(({ text }) => text === first);
+    const inner = (name && "definitions" in definition && definition.definitions) || [];
+    const found = rest.length === 0 ? name : findDeclared(inner, rest);
+    if (found) return found;
+  }
+  return undefined;
+}
+
 /** As it was written. */
 export function spellName({ absolute, parts }: ScopedName): string {
   return (absolute ? "::" : "") + parts.join("::");

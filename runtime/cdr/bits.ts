@@ -22,10 +22,10 @@ export function writeEnum(out: Writer, size: number, value: number): void {
   writeInteger(out, out.legacy ? 4 : size, value);
 }
 
-/** Reads the value of an enumerator, as a signed integer. */
-export function readEnum(input: Reader, size: number): number {
+/** Reads the value of an enumerator. */
+export function readEnum(input: Reader, size: number, signed = true): number {
   if (input.legacy) size = 4;
-  const shift = 32 - 8 * size;
+  const shift = signed ? 32 - 8 * size : 0;
   return (readUnsigned(input, size) << shift) >> shift;
 }
 

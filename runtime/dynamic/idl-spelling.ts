@@ -32,6 +32,7 @@ export function textLiteral(text: string, quote = '"'): string {
 export function literal(declared: Type, value: Literal): string {
   const type = unaliased(declared);
   if (typeof value === "object") return textLiteral(tuple(listElement(type) ?? type, value));
+  if (type.kind === "array") return literal(type.element, value);
   if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
   if (typeof value !== "string") return numberLiteral(value);
   if (type.kind === "enum") return reference({ scope: type.scope, name: value });

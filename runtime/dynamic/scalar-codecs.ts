@@ -8,7 +8,7 @@ import { toBoolean } from "../cdr/reader.js";
 import { readWideChar, writeWideChar } from "../cdr/strings.js";
 import type { Elements } from "../cdr/typed-arrays.js";
 import type { BitField, BitmaskType, BitsetType, EnumType, PrimitiveType } from "../schema/model.js";
-import { holderSize, PRIMITIVE_SIZES } from "../schema/sizes.js";
+import { holderSize, isUnsignedEnum, PRIMITIVE_SIZES } from "../schema/sizes.js";
 import { oneOf } from "../schema/one-of.js";
 import { declaredFlags, numberKind, scalarDefault, scalarTypeOf } from "../schema/values.js";
 import { memberOf } from "../types/complete.js";
@@ -38,6 +38,7 @@ export function primitiveCodec(type: PrimitiveType): ValueCodec {
 
 export function enumCodec(type: EnumType): ValueCodec {
   const size = holderSize(type);
+  const signed = !isUnsignedEnum(type);
   const values = new Map<unknown, number>(type.enumerators.map(({ name, value }) => [name, value]));
   const names = new Map(type.enumerators.map(({ name, value }) => [value, name]));
   const expected = oneOf([...names.values()], `the enumerators of ${type.name}`);
@@ -49,7 +50,7 @@ export function enumCodec(type: EnumType): ValueCodec {
       bits.writeEnum(out, size, value);
     },
     read(input, at) {
-      const value = bits.readEnum(input, size);
+      const value = bits.readEnum(input, size, signed);
       if (!names.has(value)) input.reject(`is ${value}, which is no enumerator of ${type.name}`, at);
       return names.get(value) ?? fallback;
     },

@@ -29,7 +29,8 @@ export const KEY_HASH_BYTES = 16;
 export function discriminatorMember(type: UnionType): KeyField["member"] {
   const tryConstruct = type.discriminatorTryConstruct ?? "discard";
   const flags = { external: false, mustUnderstand: true };
-  return { name: "discriminator", id: 0, type: type.discriminator, tryConstruct, ...flags };
+  const fallback = type.discriminatorDefault !== undefined && { defaultValue: type.discriminatorDefault };
+  return { name: "discriminator", id: 0, type: type.discriminator, tryConstruct, ...flags, ...fallback };
 }
 
 export function keyLayout(type: StructType | UnionType): KeyHolder {

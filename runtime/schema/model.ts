@@ -131,7 +131,7 @@ export interface UnionType extends Aggregate {
   readonly discriminator: Type;
   readonly discriminatorIsKey: boolean;
   readonly discriminatorTryConstruct?: TryConstruct;
-  /** From `@default` on the discriminator: the value that a new sample has. */
+  /** From `@default` on the discriminator or its typedef: the value that a new sample has. */
   readonly discriminatorDefault?: Literal;
   readonly cases: readonly UnionCase[];
 }

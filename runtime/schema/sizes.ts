@@ -42,6 +42,12 @@ export function holderSize(type: EnumType | BitmaskType | BitsetType): number {
   return bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : 8;
 }
 
+/** Enums are signed, but Cyclone DDS also takes values that need the sign bit of a narrow one. */
+export function isUnsignedEnum(type: EnumType): boolean {
+  const signBit = 2 ** (8 * holderSize(type) - 1);
+  return type.enumerators.some(({ value }) => value >= signBit);
+}
+
 /** The size of a type that is one number on the wire. */
 export function scalarSize(declared: Type): number | undefined {
   const type = unaliased(declared);
@@ -63,11 +69,10 @@ export function flattened(type: ArrayType): { element: Type; count: number } {
   return { element: inner.element, count: count * inner.count };
 }
 
-/** Whether XCDR2 puts a DHEADER before the collection. */
+/** Whether XCDR2 puts a DHEADER before the collection. As in Fast CDR 2, a map's key has no say in it. */
 export function isDelimited(type: ArrayType | SequenceType | MapType): boolean {
-  const parts =
-    type.kind === "map" ? [type.key, type.value] : [type.kind === "array" ? flattened(type).element : type.element];
-  return !parts.every((part) => isPrimitive(unaliased(part)));
+  const element = type.kind === "map" ? type.value : type.kind === "array" ? flattened(type).element : type.element;
+  return !isPrimitive(unaliased(element));
 }
 
 /** The length code in the EMHEADER of a member of this type, as Cyclone DDS chooses it. */

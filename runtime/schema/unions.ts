@@ -1,7 +1,7 @@
 // Which discriminators select which members.
 import { type Literal, type Type, unaliased, type UnionCase, type UnionType } from "./model.js";
 import { scalarSize } from "./sizes.js";
-import { declaredFlags } from "./values.js";
+import { constraintsOf, declaredFlags } from "./values.js";
 
 /** The values of a discriminator's type, from its default on. */
 function* valuesOf(declared: Type): Generator<Literal> {
@@ -18,20 +18,22 @@ function* valuesOf(declared: Type): Generator<Literal> {
     while ((flags = (flags - declared) & declared) !== 0n);
     return;
   }
-  const bits = 8 * scalarSize(type)!;
-  for (let value = 0n; value < 1n << BigInt(bits); value++) {
-    if (type.kind === "char" || type.kind === "wchar") yield String.fromCharCode(Number(value));
-    else yield type.kind.startsWith("int") ? BigInt.asIntN(bits, value) : value;
-  }
+  const count = 1n << BigInt(8 * scalarSize(type)!);
+  const lowest = type.kind.startsWith("int") ? -count / 2n : 0n;
+  const { min = lowest, max = lowest + count - 1n } = constraintsOf(declared, {});
+  const isText = type.kind === "char" || type.kind === "wchar";
+  const start = min > 0 ? BigInt(min) : max < 0 ? BigInt(max) : 0n;
+  for (let value = start; value <= max; value++) yield isText ? String.fromCharCode(Number(value)) : value;
+  for (let value = BigInt(min); value < start; value++) yield value;
 }
 
 /** The discriminator of a union's default value. */
 export function defaultLabel(type: UnionType): Literal {
-  return valuesOf(type.discriminator).next().value as Literal;
+  return type.discriminatorDefault ?? (valuesOf(type.discriminator).next().value as Literal);
 }
 
 /** The first discriminator that no label names, if there is one. */
-export function unusedLabel(type: UnionType): Literal | undefined {
+export function unusedLabel(type: Pick<UnionType, "discriminator" | "cases">): Literal | undefined {
   const used = new Set(type.cases.flatMap((member) => member.labels));
   for (const value of valuesOf(type.discriminator)) if (!used.has(value)) return value;
   return undefined;

@@ -158,7 +158,7 @@ describe("values", () => {
     roundTrip(T.Packed, value);
   });
 
-  it("lays a map out as pairs, delimited in XCDR2 unless both parts are primitive", () => {
+  it("lays a map out as pairs, delimited in XCDR2 unless its values are primitive", () => {
     const value = { plain: new Map([[1, 2]]), named: new Map([["a", { x: 0, y: 0 }]]), nested: new Map() };
     const expected = `00070000 01000000 01000200 1c000000 01000000 02000000 61000000 ${"00".repeat(16)} 04000000 00000000`;
     assert.deepEqual(T.Maps.encode(value, { representation: "xcdr2" }), fromHex(expected));

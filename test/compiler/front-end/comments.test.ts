@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { each, model } from "./analysis.js";
+import { each, messages, model, run } from "./analysis.js";
 
 it.each([
   ["// One.\n//   Two.\nstruct S {};", "One.\n  Two."],
@@ -55,4 +55,20 @@ it("documents enumerators, cases, constants and typedefs", () => {
     /** A name. */ typedef string T;`);
   expect(each(m.E, "doc")).toEqual({ A: "First.", B: "Second.", C: "Third." });
   expect([m.U.cases[0].doc, m.N.doc, m.T.doc]).toEqual(["Above.\nAfter.", "A count.", "A name."]);
+});
+
+it("takes a lone word for the argument of an annotation that needs one, in any case", () => {
+  const { S } = model(`const long firstId = 7;
+    struct S {
+      long a; //@ID firstId
+      long b; //@id of the device
+      long c; //@hashid "heading"
+    }; //@extensibility mutable`);
+  expect(S).toMatchObject({ extensibility: "mutable", members: [{ id: 7 }, { id: 8 }, { id: 0x0f534ff7 }] });
+});
+
+it("warns of an annotation in the comment of a macro, which is no part of it", () => {
+  expect(messages(run("#define ID long id; //@key\nstruct S { ID };"), "warning")).toEqual([
+    "1:21: a comment in a directive annotates nothing; write @key before the declaration",
+  ]);
 });

@@ -52,7 +52,7 @@ describe("constants", () => {
     ["const char C = 'ab';", "not one character"],
     ["const char C = '€';", "too wide for char"],
     ["const boolean C = 1;", "an integer is not a value of type boolean"],
-    ["const long C = C;", "C is not declared"],
+    ["const long C = C;", "C is used before it is declared"],
     ["enum A { X }; enum B { Y }; const A C = Y;", "Y belongs to B, not to A"],
     ["struct S {}; const long C = S;", "S is a type, not a value"],
     ["struct S {}; const S C = 1;", "a constant cannot have the type S"],
@@ -162,6 +162,13 @@ describe("types", () => {
     ["enum E { A, @value(0) B };", "B has the value 0, and so has A"],
     ["@bit_bound(1) enum E { A, B, C };", "beyond the bit bound"],
     ["@bit_bound(8) bitmask M { @position(8) A };", "must be from 0 to 7"],
+    ["@bit_bound(8) enum E { @value(-1) A, @value(200) B };", "negative values and others that need its sign bit"],
+    ["enum E { @value(-1) A, @value(0xFFFFFFFF) B };", "B has the value 4294967295, and so has A"],
+    ["module m { struct S { T t; }; };\nmodule m { struct T {}; };", "T is used before it is declared on line 2"],
+    ["@mutable struct S; @final struct S {};", "cannot be both"],
+    ["struct S {}; @mutable struct S;", "contradict the definition of S"],
+    ["@key union U; union U switch (long) { case 1: long a; };", "@key does not apply to this union"],
+    ["bitmask M { A }; union U switch (M) { case 0: case A: long a; default: long b; };", "no value of M is left"],
     ["@bit_bound(33) enum E { A };", "must be from 1 to 32"],
     ["bitset B { bitfield<40> a; bitfield<25> b; };", "at most 64 bits"],
     ["bitset B { bitfield<9, octet> a; };", "9 bits do not fit octet"],
@@ -242,4 +249,17 @@ it("takes vendors' syntax, with --strict too", () => {
     { A: 5, B: 6 },
     { p: true, q: false, k: false },
   ]);
+});
+
+it("gives a type the annotations of its forward declarations", () => {
+  const m = model(`@mutable struct S; @autoid struct S; struct S { long speed; }; @mutable struct S; struct S;
+    @appendable @nested union U; @appendable union U switch (long) { case 1: long a; };`);
+  expect(m.S).toMatchObject({ extensibility: "mutable", members: [{ id: 0x0cf34ece }] });
+  expect(m.U).toMatchObject({ extensibility: "appendable", nested: true });
+});
+
+it("refuses, with --strict only, a member named like its union's discriminator type", () => {
+  const text = "enum Color { RED }; union U switch (Color) { case RED: long color; };";
+  expect(shape(model(text).U)).toEqual(["color: long"]);
+  expectError(text, "the member color collides with the name Color", { strict: true });
 });

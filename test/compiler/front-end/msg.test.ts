@@ -119,6 +119,21 @@ it.each([
   );
 });
 
+it("finds messages that exist only as IDL, and takes once what they include", () => {
+  const inGeo = (text) => `module geo { module msg { ${text} }; };`;
+  const at = folderWith({
+    "robot/msg/Arm.msg": "geo/Point a\ngeo/Pose b\ngeo/Path c",
+    "geo/msg/Point.msg": "float64 x",
+    "geo/msg/Point.idl": inGeo("struct Point { double x; };"),
+    "geo/msg/Pose.idl": `#include "geo/msg/Point.idl"\n${inGeo("struct Pose { @key long map; Point at; };")}`,
+    "geo/msg/Path.idl": `#include "geo/msg/Pose.idl"\n${inGeo("struct Path { sequence<Pose> poses; };")}`,
+  });
+  const m = declared(analyze([at("robot/msg/Arm.msg")], { strict: true }));
+  expect(Object.keys(m)).toEqual(["geo::msg::Point", "geo::msg::Pose", "geo::msg::Path", "robot::msg::Arm"]);
+  expect(m["robot::msg::Arm"].members[1].type).toBe(m["geo::msg::Pose"]);
+  expect(m["geo::msg::Pose"].keyPaths).toEqual([["map"]]);
+});
+
 describeWith(["rosidl"], "against rosidl translate", () => {
   function expectSameAsTranslated(folder: string, packageName: string, files: string[]) {
     const out = folderWith({})(packageName);
