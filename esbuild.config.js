@@ -3,6 +3,7 @@
 import { build } from "esbuild";
 import fs from "node:fs";
 import path from "node:path";
+import { lazyBuiltIns, leanChevrotain, sharedDefaults } from "./compiler/cli/bundling/plugins.js";
 import { templateModule } from "./templates/precompile.js";
 
 const root = import.meta.dirname;
@@ -41,22 +42,8 @@ function bundleLibrary() {
   return build({ ...common, entryPoints, splitting: true, chunkNames: "runtime/shared-[hash]", plugins: [templates] });
 }
 
-/** Commander loads this module, for a feature that we do not use, at a twentieth of the command's time. */
-const lazyChildProcess = {
-  name: "lazy-child-process",
-  setup(bundler) {
-    const namespace = "lazy";
-    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path: name, importer }) =>
-      importer.includes("commander") ? { path: name, namespace } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace }, () => ({
-      contents: 'module.exports = { spawn: (...all) => require("node:child_process").spawn(...all) };',
-    }));
-  },
-};
-
 /** As CommonJS and in one file, a command starts soonest. Names stay, for the sake of stack traces. */
-function bundleCommand(name, entry) {
+function bundleCommand(name, entry, ...plugins) {
   return build({
     ...common,
     entryPoints: { [`bin/${name}`]: entry },
@@ -65,7 +52,7 @@ function bundleCommand(name, entry) {
     minifyWhitespace: true,
     lineLimit: 200,
     define: { "import.meta.url": "__filename", "import.meta.dirname": "__dirname" },
-    plugins: [templates, lazyChildProcess],
+    plugins: [templates, lazyBuiltIns, leanChevrotain, ...plugins],
   });
 }
 
@@ -111,7 +98,7 @@ function removeStale(folder, wanted) {
 const bundles = await Promise.all([
   bundleLibrary(),
   bundleCommand("ddsgen", "compiler/cli/main.ts"),
-  bundleCommand("ddsgen-command", "compiler/cli/command.ts"),
+  bundleCommand("ddsgen-command", "compiler/cli/command.ts", sharedDefaults),
   bundleCommand("ddsctl", "runtime/ddsctl/main.ts"),
 ]);
 const files = [

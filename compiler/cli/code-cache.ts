@@ -1,10 +1,14 @@
 // A third of a short run goes into compiling the compiler. Node.js 22 can cache that, but 20 cannot, and neither
 // caches the functions that are compiled as they are first called.
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
 import { Script } from "node:vm";
+
+/** Each pair of an installation and a Node.js version has a file, of under a megabyte. */
+const MAX_FILES = 8;
+const WRITABLE_BY_OTHERS = 0o022;
+const STICKY = 0o1000;
 
 export interface LoadedBundle<Exports> {
   readonly exports: Exports;
@@ -12,40 +16,58 @@ export interface LoadedBundle<Exports> {
   readonly saveCache: () => void;
 }
 
-/** Runs a CommonJS bundle whose first line names its build. */
+/** Runs a CommonJS bundle whose first line names its build, and which lies beside the bundle that holds this code. */
 export function loadWithCodeCache<Exports>(file: string): LoadedBundle<Exports> {
+  const cacheFile = attempt(() => findCacheFile(file));
   const source = fs.readFileSync(file, "utf8");
   // V8 checks its own version, but of the source only the length.
   const stamp = Buffer.from(source.slice(0, source.indexOf("\n") + 1));
-  const cacheFile = attempt(() => findCacheFile(source.length));
   const cached = cacheFile === undefined ? undefined : attempt(() => fs.readFileSync(cacheFile));
   const cachedData = cached?.subarray(0, stamp.length).equals(stamp) ? cached.subarray(stamp.length) : undefined;
   const script = new Script(`(function (module, require, __filename) {${source}\n})`, { filename: file, cachedData });
   const module = { exports: {} as Exports };
-  (script.runInThisContext() as (...values: unknown[]) => void)(module, createRequire(file), file);
+  (script.runInThisContext() as (...values: unknown[]) => void)(module, require, file);
 
   function saveCache(): void {
     if (cacheFile === undefined || (cachedData && !script.cachedDataRejected)) return;
-    attempt(() => {
-      const staged = `${cacheFile}.${process.pid}`;
-      fs.writeFileSync(staged, Buffer.concat([stamp, script.createCachedData()]));
-      fs.renameSync(staged, cacheFile);
-    });
+    attempt(() => store(cacheFile, Buffer.concat([stamp, script.createCachedData()])));
   }
   return { exports: module.exports, saveCache };
 }
 
-/** Bytecode is run unchecked, so the folder must be one that nobody else can write to. */
-function findCacheFile(sourceLength: number): string | undefined {
+function findCacheFile(bundle: string): string | undefined {
   if (process.env["NODE_DISABLE_COMPILE_CACHE"]) return undefined;
   const userId = process.getuid?.();
   const folder = path.join(os.tmpdir(), `ddsgen-cache-${userId ?? "user"}`);
   if (!fs.existsSync(folder)) fs.mkdirSync(folder, { mode: 0o700 });
-  const stats = fs.lstatSync(folder);
-  const isPrivate = userId === undefined || (stats.uid === userId && (stats.mode & 0o077) === 0);
-  return stats.isDirectory() && isPrivate
-    ? path.join(folder, `${process.version}-${process.arch}-${sourceLength}`)
-    : undefined;
+  // Windows has no user ids, and gives each user a temporary folder.
+  if (userId !== undefined && !isPrivate(folder, userId)) return undefined;
+  // The time of the last change tells a bundle from the same one patched.
+  return path.join(folder, `${process.version}-${process.arch}-${fs.statSync(bundle).ctimeMs}`);
+}
+
+/** Bytecode is run unchecked, so nobody else may write to the folder, or put another in its place. */
+function isPrivate(folder: string, userId: number): boolean {
+  const own = fs.lstatSync(folder);
+  const parent = fs.statSync(path.dirname(folder));
+  const staysPut =
+    [0, userId].includes(parent.uid) && (!(parent.mode & WRITABLE_BY_OTHERS) || !!(parent.mode & STICKY));
+  return staysPut && own.isDirectory() && own.uid === userId && (own.mode & 0o077) === 0;
+}
+
+function store(cacheFile: string, bytes: Uint8Array): void {
+  const folder = path.dirname(cacheFile);
+  const newestFirst = fs
+    .readdirSync(folder)
+    .map((name) => path.join(folder, name))
+    .map((file) => ({ file, savedMs: fs.lstatSync(file).mtimeMs }))
+    .sort((a, b) => b.savedMs - a.savedMs);
+  for (const { file } of newestFirst.slice(MAX_FILES - 1)) fs.unlinkSync(file);
+  // Containers that share the folder may also share a process id.
+  const staged = `${cacheFile}.${Math.random()}`;
+  // Flushed, because V8 would crash on the file of the right length but wrong contents that a power cut can leave.
+  fs.writeFileSync(staged, bytes, { flush: true });
+  fs.renameSync(staged, cacheFile);
 }
 
 /** Without the cache the command is only slower. */

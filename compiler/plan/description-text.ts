@@ -12,6 +12,7 @@ const FIELDS =
   optional mustUnderstand nonSerialized external hashId defaultValue min max unit tryConstruct elementTryConstruct
   keyTryConstruct valueTryConstruct discriminatorTryConstruct discriminatorDefault
   members cases enumerators flags fields`.split(/\s+/);
+const ORDER = new Map(FIELDS.map((field, index) => [field, index]));
 
 export function typeDescription(scope: FileScope, type: Type): string {
   if ("scope" in type) return scope.name(type, "describe");
@@ -33,12 +34,13 @@ export function descriptionLines(scope: FileScope, type: NamedType): string[] {
 
 function presentFields(kind: string, source: object): [string, unknown][] {
   const omitted = omittedFields(kind);
-  return FIELDS.flatMap((field): [string, unknown][] => {
-    const value = (source as Record<string, unknown>)[field];
-    return value === undefined || (field in omitted && isDeepStrictEqual(value, omitted[field]))
-      ? []
-      : [[field, value]];
-  });
+  return Object.entries(source)
+    .filter(([field, value]) => ORDER.has(field) && value !== undefined && !isSame(value, omitted[field]))
+    .sort(([a], [b]) => ORDER.get(a)! - ORDER.get(b)!);
+}
+
+function isSame(value: unknown, omitted: unknown): boolean {
+  return typeof omitted === "object" ? isDeepStrictEqual(value, omitted) : Object.is(value, omitted);
 }
 
 function fieldTexts(scope: FileScope, kind: string, source: object): string[] {

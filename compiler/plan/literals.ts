@@ -2,12 +2,15 @@
 import type { Literal, Type } from "../../runtime/schema/model.js";
 import { scalarOf } from "../../runtime/schema/values.js";
 
-/** Control and format characters, and spaces other than U+0020. */
-const INVISIBLE = /(?! )[\p{C}\p{Z}]/gu;
+/** Replaces control and format characters, and spaces other than U+0020. */
+function replaceInvisible(text: string, replacement: (character: string) => string): string {
+  // Most runs never need the second pattern, which takes a millisecond to compile.
+  return /^[ -~]*$/.test(text) ? text : text.replace(/(?! )[\p{C}\p{Z}]/gu, replacement);
+}
 
 export function quote(text: string): string {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(text).replace(INVISIBLE, (character) => character.split("").map(escape).join(""));
+  return replaceInvisible(JSON.stringify(text), (character) => character.split("").map(escape).join(""));
 }
 
 export function literal(value: Literal): string {
@@ -48,6 +51,6 @@ export function docComment(...paragraphs: readonly (string | undefined)[]): stri
     .replaceAll("@", "\\@")
     .replace(/#(?=__|\s*source(Mapping)?URL)/g, "&#35;")
     .split(/\r\n|[\n\r\u2028\u2029]/)
-    .map((line) => line.replace(INVISIBLE, " ").trimEnd());
+    .map((line) => replaceInvisible(line, () => " ").trimEnd());
   return lines.length === 1 ? [`/** ${lines[0]} */`] : ["/**", ...lines.map((line) => ` * ${line}`.trimEnd()), " */"];
 }

@@ -1,5 +1,5 @@
 const NOT_DOCUMENTATION =
-  /copyright\b.{0,40}(?:\d{4}|\(c\))|\(c\) *\d{4}|©|spdx-license|all rights reserved|licensed under|[@\\]file\b/i;
+  /copyright\b.{0,40}(?:\d{4}|\(c\))|\(c\) *\d{4}|\u00a9|spdx-license|all rights reserved|licensed under|[@\\]file\b/i;
 const RULE = /^\s*(?:[-=*/#_~+]{3,}|@[{}])$/;
 
 /** Removes the indentation that all lines with text have in common. */

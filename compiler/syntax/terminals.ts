@@ -34,7 +34,7 @@ export interface Terminals {
 
 function reportStray(token: Token, reporter: Reporter): void {
   const code = token.text.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0");
-  const hint = /[‘’“”]/.test(token.text) ? "; use plain quotes" : "";
+  const hint = /[\u2018\u2019\u201c\u201d]/.test(token.text) ? "; use plain quotes" : "";
   reporter.error("bad-character", `the character ${token.text} (U+${code}) cannot appear here${hint}`, token);
 }
 
