@@ -26,10 +26,8 @@ const MAX_SHOWN_COLUMNS = 160;
 const ELLIPSIS = "...";
 
 // Control characters, line separators and bidirectional overrides: whatever a terminal acts on instead of showing.
-const NOT_PRINTABLE = /(?!\t)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
 function printable(text: string): string {
-  return text.replace(NOT_PRINTABLE, "\ufffd");
+  return text.replace(/(?!\t)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, "\ufffd");
 }
 
 function excerpt({ lineText, column }: SourceLocation): string {

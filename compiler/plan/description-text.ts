@@ -1,5 +1,4 @@
 // The model as generated code carries it: the reverse of `resolveType`.
-import { isDeepStrictEqual } from "node:util";
 import { fieldRole, omittedFields } from "../../runtime/schema/description.js";
 import type { Literal, NamedType, Type } from "../../runtime/schema/model.js";
 import type { FileScope } from "./file-scope.js";
@@ -40,7 +39,8 @@ function presentFields(kind: string, source: object): [string, unknown][] {
 }
 
 function isSame(value: unknown, omitted: unknown): boolean {
-  return typeof omitted === "object" ? isDeepStrictEqual(value, omitted) : Object.is(value, omitted);
+  const isEmptyList = (list: unknown): boolean => Array.isArray(list) && list.length === 0;
+  return Object.is(value, omitted) || (isEmptyList(value) && isEmptyList(omitted));
 }
 
 function fieldTexts(scope: FileScope, kind: string, source: object): string[] {
