@@ -20,7 +20,9 @@ export function findChanges(run: Generation, out: string, clean: boolean): Chang
   const earlier = readRecord(folder, clean);
   const { record, outputs } = merge(run, clean ? undefined : earlier, folder);
   const modulesOfRun = new Set([...run.files.values()].map(({ module }) => indexPathOf(module)));
-  const indexes = [...modulesOf(record)].map(([index, { module, files }]) => ({
+  const modules = modulesOf(record);
+  checkCase(modules.values());
+  const indexes = [...modules].map(([index, { module, files }]) => ({
     ofRun: modulesOfRun.has(index),
     outputs: run.index(module, files),
   }));
@@ -73,6 +75,20 @@ function modulesOf(record: FolderRecord): Map<string, Module> {
     modules.get(index)!.files.push({ path, exports });
   }
   return modules;
+}
+
+/** Within one input the front end refuses this. macOS and Windows would give the two one index, and tsc objects too. */
+function checkCase(modules: Iterable<Module>): void {
+  const spellings = new Map<string, string>();
+  for (const { module } of modules) {
+    const name = module.join("::");
+    const other = spellings.get(name.toLowerCase());
+    if (other !== undefined) {
+      const message = `the modules ${other} and ${name} differ only in case, so they cannot share an output folder; if one is left over, use --clean`;
+      throw new Refusal(errorOf("duplicate-name", message));
+    }
+    spellings.set(name.toLowerCase(), name);
+  }
 }
 
 function filesOf(record: FolderRecord): string[] {

@@ -50,8 +50,12 @@ export function readAnnotationComment(comment: string): AnnotationComment | unde
     if (whole === undefined || name === undefined) break;
     position += whole.length;
     const values = argumentsOf(name, parenthesized, word, NO_PROSE.test(head.slice(position)));
-    if (/^resolve[-_]name$/.test(name)) end = position;
-    if (values === undefined) continue;
+    if (values === undefined) {
+      if (/^resolve[-_]name$/.test(name)) end = position;
+      // Anything else may be a tag of the documentation, whose text goes on until another `//`.
+      else if (!head.slice(position).trimStart().startsWith("//")) break;
+      continue;
+    }
     annotations.push(`@${name.replace("-", "_")}${values}`);
     if (/[A-Z-]/.test(name) || (word !== undefined && values !== "")) standardSpelling = false;
     end = position -= values === "" ? (word?.length ?? 0) : 0;
@@ -62,5 +66,5 @@ export function readAnnotationComment(comment: string): AnnotationComment | unde
 
 /** Whether a comment that is no annotation looks as if it was meant to mark a key. */
 export function resemblesKey(comment: string): boolean {
-  return /^\/[/*]+\s*@key\s*(?:\*\/)?$|.\/\/@key\s*$/i.test(comment);
+  return /^\/[/*]+\s*@\s*key\s*(?:\*\/)?$|.\/\/@key\s*$/i.test(comment);
 }

@@ -68,8 +68,11 @@ export class MemberList implements Taken {
     const { external, tryConstruct } = readHandling(annotations, declarator, type, this.#context);
     const core = coreOf(type);
     if (unit.incomplete.has(core) && !external && !annotations.flag("optional")) {
-      const cause = core === this.#owner ? "cannot contain itself" : "is not defined yet";
-      const message = `${scopedName(core as StructType)} ${cause}; put it in a sequence, or make ${name.text} @external`;
+      const isOwner = core === this.#owner;
+      const cause = isOwner ? "cannot contain itself" : "is not defined yet";
+      // A struct that always holds itself has no finite value, even with @external.
+      const remedy = isOwner && core.kind === "struct" ? "@optional" : "@external";
+      const message = `${scopedName(core as StructType)} ${cause}; put it in a sequence, or make ${name.text} ${remedy}`;
       unit.reporter.error("incomplete-type", message, name.at);
     }
     const hashId = annotations.text("hashid", { fallback: "" });

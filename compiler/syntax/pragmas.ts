@@ -1,5 +1,6 @@
 import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site } from "../diagnostics/source-file.js";
+import { didYouMean } from "../diagnostics/suggestion.js";
 import { spell, type Token } from "../preprocess/token.js";
 import type { KeyPragma } from "./tree.js";
 
@@ -37,7 +38,11 @@ export function readPragma(pragma: Token, reporter: Reporter): KeyPragma | undef
     const message = "#pragma cats is ignored: the members stay arrays, while OpenSplice treats them as strings";
     return reporter.warning("ignored-pragma", message, name);
   }
-  if (!name || !KEY_PRAGMA.test(name.text)) return undefined;
+  if (!name) return undefined;
+  if (!KEY_PRAGMA.test(name.text)) {
+    const hint = didYouMean(name.text, ["keylist", "DCPS_DATA_KEY"]);
+    return hint ? reporter.warning("ignored-pragma", `#pragma ${name.text} is ignored${hint}`, name) : undefined;
+  }
 
   const refuse = (message: string, at: Site): undefined => reporter.error("bad-key-pragma", message, at);
   const [type, ...members] = wordsOf(operands);

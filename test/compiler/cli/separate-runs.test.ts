@@ -28,6 +28,16 @@ describe("separate runs into one folder", () => {
     expect(project.tree("deep/reversed")).toEqual(project.tree());
   });
 
+  it("refuse modules that differ only in case, as one run does", async () => {
+    const project = createProject({ "a.idl": structs("Geo", "A"), "b.idl": structs("geo", "B") });
+    const refusal = failure(/the modules Geo and geo differ only in case/);
+    expect(await project.compile(["a.idl", "b.idl"])).toMatchObject(refusal);
+    await project.compile(["a.idl"]);
+    expect(await project.compile(["b.idl"])).toMatchObject(refusal);
+    project.write({ "a.idl": structs("geo", "A") });
+    expect((await project.compile(["a.idl", "b.idl"])).diagnostics).toEqual([]);
+  });
+
   it("add up when they run at the same time", async () => {
     const names = Array.from({ length: 8 }, (_, index) => `T${index}`);
     const project = createProject(FILES);

@@ -72,3 +72,14 @@ it("warns of an annotation in the comment of a macro, which is no part of it", (
     "1:21: a comment in a directive annotates nothing; write @key before the declaration",
   ]);
 });
+
+it("does not take the text of a documentation tag for an annotation", () => {
+  expect(model("struct S { long a; //@see also @key\n};").S.keyPaths).toEqual([]);
+});
+
+it.each([
+  ["struct S { long a; //@ key\n};", "does not mark a key"],
+  ["struct S { long a; };\n#pragma keylst S a", "#pragma keylst is ignored; did you mean keylist?"],
+])("warns of the misspelt key in %j", (text, warning) => {
+  expect(messages(run(text), "warning")).toEqual([expect.stringContaining(warning)]);
+});

@@ -169,6 +169,7 @@ describe("types", () => {
     ["struct S {}; @mutable struct S;", "contradict the definition of S"],
     ["@key union U; union U switch (long) { case 1: long a; };", "@key does not apply to this union"],
     ["bitmask M { A }; union U switch (M) { case 0: case A: long a; default: long b; };", "no value of M is left"],
+    ["struct S { S next; };", "put it in a sequence, or make next @optional"],
     ["@bit_bound(33) enum E { A };", "must be from 1 to 32"],
     ["bitset B { bitfield<40> a; bitfield<25> b; };", "at most 64 bits"],
     ["bitset B { bitfield<9, octet> a; };", "9 bits do not fit octet"],
