@@ -98,8 +98,11 @@ function memberAnnotations(member: Member & Partial<StructMember>, owner: Aggreg
 
 function struct(type: StructType, inner: InnerTypes): string[] {
   const inheritedId = (type.base && allMembers(type.base).at(-1)?.id) ?? -1;
+  // `@key` would take all of a member of which the keylist takes a part.
+  const isListed = keylist(type).length > 0;
   const body = type.members.flatMap((member, index) => {
-    const annotations = memberAnnotations(member, type, type.members[index - 1]?.id ?? inheritedId);
+    const shown = { ...member, key: member.key && !isListed };
+    const annotations = memberAnnotations(shown, type, type.members[index - 1]?.id ?? inheritedId);
     const line = [...annotations, typeSpec(member.type), declarator(member.name, member.type)].join(" ");
     return [...inner(member.type).flatMap((lines) => terminated(lines)), `${line};`];
   });
