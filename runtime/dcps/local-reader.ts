@@ -8,6 +8,7 @@ import { pathToEndpoint, type EndpointProxy } from "../discovery/proxies.js";
 import type { Settling } from "../discovery/settling.js";
 import { ReaderHistory, type HeldSample, type ReaderInstance, type RejectReason } from "../history/reader-history.js";
 import { depthOf } from "../history/writer-history.js";
+import { RefusedWriterProxy } from "../rtps/refused-writer-proxy.js";
 import { ReliableWriterProxy } from "../rtps/reliable-writer-proxy.js";
 import { BestEffortWriterProxy, RtpsReader, type Position, type WriterProxy } from "../rtps/writer-proxy.js";
 import type { Topic } from "../types/topic.js";
@@ -45,6 +46,7 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
   readonly #onData: (() => void) | undefined;
   readonly #rtps: RtpsReader;
   readonly #writers = new Map<EndpointProxy, { readonly writer: MatchedWriter; readonly proxy: WriterProxy }>();
+  readonly #refused = new Map<EndpointProxy, RefusedWriterProxy>();
   /** The writers whose next sample waits for room. */
   readonly #stalled = new Set<MatchedWriter>();
   /** Where each lost writer's stream stood, so that nothing is delivered twice if it comes back. */
@@ -187,6 +189,16 @@ export class LocalReader extends LocalEndpoint implements Intake, CacheOwner {
 
   caughtUp(): void {
     this.waiters.check();
+  }
+
+  /** A ddsgen writer comes to our verdict itself, and must not be told that samples arrived. */
+  refusingAlone(endpoint: EndpointProxy, isRefusing: boolean): void {
+    this.#refused.get(endpoint)?.close();
+    this.#refused.delete(endpoint);
+    const { participant: peer, data } = endpoint;
+    if (!isRefusing || peer.traits.isDdsgen || this.qos.reliability !== "reliable") return;
+    const { destination } = pathToEndpoint(endpoint)!;
+    this.#refused.set(endpoint, new RefusedWriterProxy(this.#rtps, { guid: data.guid, peer, destination }));
   }
 
   protected connect(endpoint: EndpointProxy): void {

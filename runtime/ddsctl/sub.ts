@@ -62,6 +62,7 @@ export async function sub(session: Session, topicName: string, options: SubOptio
   const ended = AbortSignal.any([signal, done.signal]);
   await Promise.race([aborted(ended), participant.waitForDiscovery()]);
   isSettled = true;
+  subscription.settle();
   if (!ended.aborted && subscription.writers.size === 0 && printer.printedCount === 0) {
     output.note(`${absence(participant, names, "writer")} Waiting.`);
   }

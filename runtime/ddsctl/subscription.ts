@@ -35,8 +35,8 @@ export interface Followed {
   /** It is not meant to be read. */
   isExcluded?: boolean;
   lastSequenceNumber: number;
-  /** Another reader had its samples so far, so none can tell of those that fell between the two. */
-  isHandedOver: boolean;
+  /** It may have written while it had no reader of ours, and no reader can tell of those samples. */
+  mayHaveGap: boolean;
 }
 
 export class Subscription {
@@ -49,6 +49,8 @@ export class Subscription {
   #chosen: Qos;
   readonly #listener: SubscriptionListener;
   #isOpen = false;
+  /** The writers that were there before us are known. */
+  #isSettled = false;
 
   constructor(
     participant: Participant,
@@ -63,10 +65,11 @@ export class Subscription {
     this.#chosen = chosen;
     this.#listener = listener;
     const follow = ({ kind, guid, topicName }: DiscoveredEndpoint): void => {
-      if (kind !== "writer" || !names.includes(topicName)) return;
+      if (!this.#isOpen || !names.includes(topicName)) return;
       const peer = participant.bus.discovery.peers.all.find(({ prefix }) => prefix === prefixOf(guid));
-      const writer = peer?.endpoints.get(guid);
-      if (writer && this.#isOpen) this.#follow(writer);
+      const endpoint = peer?.endpoints.get(guid);
+      if (endpoint && kind === "writer") this.#follow(endpoint);
+      else if (endpoint) this.#imitate(endpoint);
     };
     participant.on("endpointDiscovered", follow).on("endpointChanged", follow);
     participant.on("endpointLost", ({ guid }) => {
@@ -84,6 +87,12 @@ export class Subscription {
     this.#isOpen = true;
     const topics = topicsOf(this.#participant).filter(({ name }) => this.#names.includes(name));
     for (const writer of topics.flatMap((topic) => topic.writer)) this.#follow(writer);
+    for (const reader of topics.flatMap((topic) => topic.reader)) this.#imitate(reader);
+  }
+
+  /** Every writer from now on is new, so all that it writes is owed. */
+  settle(): void {
+    this.#isSettled = true;
   }
 
   /** Readies a reader for a writer with the usual QoS, so that even the first samples of one are received. */
@@ -130,7 +139,8 @@ export class Subscription {
       endpoint: describeEndpoint(writer),
       readerKey: key,
       lastSequenceNumber,
-      isHandedOver: lastSequenceNumber > 0,
+      // A history has holes by design.
+      mayHaveGap: lastSequenceNumber > 0 || (before?.mayHaveGap ?? (this.#isSettled && qos.durability === "volatile")),
     };
     if (before?.readerKey === key && this.#readers.has(key)) return;
     this.writers.set(guid, followed);
@@ -144,10 +154,19 @@ export class Subscription {
       .get(key)!
       .finally(() => this.#types.delete(key))
       .then((type) => this.#isOpen && this.#addReader(key, topicName, type, qos))
-      .catch((error: unknown) => {
-        if (!(error instanceof Failure || error instanceof DdsError)) throw error;
-        this.#refuse(followed, error.message);
-      });
+      .catch((error: unknown) => this.#refuse(followed, problemOf(error)));
+  }
+
+  /** A writer may start as soon as that reader has matched, which leaves no time to learn its type then. */
+  #imitate(reader: EndpointProxy): void {
+    const isIdle = (): boolean => this.#isOpen && this.#readers.size + this.writers.size === 0;
+    if (!isIdle()) return;
+    const { key, qos } = this.#fit(reader.data);
+    this.#source
+      .typeOf(reader)
+      .then((type) => isIdle() && this.#addReader(key, reader.data.topicName, type, qos))
+      // It is told when a writer has the same problem.
+      .catch(problemOf);
   }
 
   #refuse(followed: Followed | undefined, problem: string): void {
@@ -193,10 +212,16 @@ export class Subscription {
     if (!followed) return false;
     const missedCount = sequenceNumber - followed.lastSequenceNumber - 1;
     if (missedCount < 0) return !valid;
-    if (followed.isHandedOver && missedCount > 0)
-      this.#listener.lost(missedCount, "ddsctl had no reader when they came.");
-    followed.isHandedOver = false;
+    if (followed.mayHaveGap && missedCount > 0)
+      this.#listener.lost(missedCount, "they were written before the writer had matched ddsctl.");
+    followed.mayHaveGap = false;
     followed.lastSequenceNumber = sequenceNumber;
     return true;
   }
+}
+
+/** Anything else is a fault of ours, and is thrown on. */
+function problemOf(error: unknown): string {
+  if (error instanceof Failure || error instanceof DdsError) return error.message;
+  throw error;
 }

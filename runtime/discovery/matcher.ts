@@ -9,6 +9,8 @@ export interface MatchListener {
   matched(other: EndpointProxy): void;
   unmatched(other: EndpointProxy, reason: LossReason | "qos-changed"): void;
   refused(other: EndpointProxy, mismatches: readonly Mismatch[]): void;
+  /** We refuse the other for causes that its own side may not see. It ends before `matched`, or when the other leaves. */
+  refusingAlone?(other: EndpointProxy, isRefusing: boolean): void;
   /** The verdict waits for the other's type. The wait ends after `matched` or `refused`, or when the other leaves. */
   waiting?(other: EndpointProxy, isWaiting: boolean): void;
   /** The other side goes by our former QoS, and cannot be made to see the change. */
@@ -97,6 +99,7 @@ export class Matcher {
     const before = own.verdicts.get(other);
     const verdict = mismatches.map(({ cause, incompatibility }) => incompatibility?.policy ?? cause).join();
     own.verdicts.set(other, verdict);
+    own.listener.refusingAlone?.(other, verdict !== "" && mismatches.every(mayGoUnseen));
     if (verdict === "") return before === "" ? undefined : own.listener.matched(other);
     if (before === "") own.listener.unmatched(other, "qos-changed");
     // Different partitions are a choice, not a fault, and hide any other difference.
@@ -107,6 +110,7 @@ export class Matcher {
     const own = this.#own.get(endpoint);
     if (own?.verdicts.get(other) === "") own.listener.unmatched(other, reason);
     own?.verdicts.delete(other);
+    own?.listener.refusingAlone?.(other, false);
     this.#wait(endpoint, other, false);
   }
 
@@ -117,4 +121,9 @@ export class Matcher {
     else own.undecided.delete(other);
     own.listener.waiting?.(other, isWaiting);
   }
+}
+
+/** A peer may know no more of our type than its name, and Fast DDS 2.9 does not compare representations. */
+function mayGoUnseen({ cause, incompatibility }: Mismatch): boolean {
+  return cause === "type" || incompatibility?.policy === "representation";
 }

@@ -18,6 +18,7 @@ import {
 import { holderSize, isDelimited, scalarSize } from "../schema/sizes.js";
 import { labelValue } from "../types/type-object-writer.js";
 import { hashedType, hashKey } from "../types/type-objects.js";
+import { respelled } from "./respelled.js";
 
 export interface Rules {
   /**
@@ -102,7 +103,8 @@ class Comparison {
       this.#add({ reader: read, writer: written, path: `${path}[]`, isUnframed: true });
     if (reader.kind !== writer.kind) {
       const kinds = [reader.kind, writer.kind].sort().join();
-      if (kinds.startsWith("bitmask,uint")) return scalarSize(reader) === scalarSize(writer);
+      const isInteger = kinds.startsWith("bitmask,uint") || (!isStrict && kinds.startsWith("enum,int"));
+      if (isInteger) return scalarSize(reader) === scalarSize(writer);
       return !isStrict && (kinds === "octet,uint8" || (confusesInt8 && kinds === "char,int8"));
     }
     if (isStrict && isKey && "bound" in reader && "bound" in writer) {
@@ -124,8 +126,15 @@ class Comparison {
     } else {
       return true;
     }
-    // XCDR2 puts a length before a collection of bitmasks, and none before one of integers.
+    // XCDR2 puts a length before a collection of bitmasks or enums, and none before one of integers.
     return isXcdr1 || isDelimited(reader) === isDelimited(writer);
+  }
+
+  #respelled<Named extends { readonly name: string }>(
+    written: readonly Named[],
+    read: readonly Named[],
+  ): readonly Named[] {
+    return this.#rules.isStrict ? written : respelled(written, read);
   }
 
   /** How samples are laid out, or the difference if the two sides disagree. */
@@ -143,7 +152,8 @@ class Comparison {
     const layout = this.#layout(pair, reader, writer);
     if (typeof layout === "string") return layout;
     const { isStrict } = this.#rules;
-    const [read, written] = [allMembers(reader), allMembers(writer)];
+    const read = allMembers(reader);
+    const written = this.#respelled(allMembers(writer), read);
     this.#steps += read.length + written.length;
     const isMutable = reader.extensibility === "mutable";
     const misnumbered = isStrict || isMutable ? idDifference(pair, read, written) : undefined;
@@ -193,7 +203,8 @@ class Comparison {
       return `the member ${at} is a key only in the ${writer.discriminatorIsKey ? "writer" : "reader"}'s type`;
     }
     this.#add({ reader: reader.discriminator, writer: writer.discriminator, path: at, isUnframed: true });
-    const [read, written] = [casesOf(reader), casesOf(writer)];
+    const writerCases = this.#respelled(writer.cases, reader.cases);
+    const [read, written] = [casesOf(reader), casesOf({ ...writer, cases: writerCases })];
     this.#steps += read.size + written.size;
     let hasCommonLabel = false;
     for (const label of new Set([...written.keys(), ...read.keys()])) {
@@ -209,7 +220,7 @@ class Comparison {
       if (taken && sent) this.#add({ reader: taken.type, writer: sent.type, path });
     }
     if (!hasCommonLabel) return `${subject(pair)} has no case in common`;
-    return isStrict || reader.extensibility === "mutable" ? idDifference(pair, reader.cases, writer.cases) : undefined;
+    return isStrict || reader.extensibility === "mutable" ? idDifference(pair, reader.cases, writerCases) : undefined;
   }
 
   /** A value that the reader lacks costs one sample, with a warning, as a string over its bound does. */
@@ -218,8 +229,8 @@ class Comparison {
       return contrast(`the @bit_bound of ${subject(pair)}`, String(writer.bitBound), String(reader.bitBound));
     }
     this.#steps += reader.enumerators.length + writer.enumerators.length;
-    const [read, written] = [reader, writer].map(({ enumerators }) =>
-      enumerators.map(({ name, value }) => ({ name, id: value })),
+    const [read, written] = [reader.enumerators, this.#respelled(writer.enumerators, reader.enumerators)].map((all) =>
+      all.map(({ name, value }) => ({ name, id: value })),
     );
     const renumbered = idDifference(pair, read!, written!, "value");
     if (renumbered !== undefined || !this.#rules.isStrict) return renumbered;

@@ -76,6 +76,31 @@ describePeers(["cyclone", "fastdds"], "ddsctl sub", () => {
     expect(await finished(sub)).toMatchObject({ code: 0, err: "", json: range(0, 4).map((seq) => ({ seq })) });
   });
 
+  test.concurrent("is ready for a writer that starts once another reader has matched", async ({ network, expect }) => {
+    const [listener, talker] = await Promise.all([network.start("cyclone"), network.start("cyclone")]);
+    await listener.reader("Talk", {}, KEYLESS);
+    const sub = start(network, "sub", "Talk", "--json", "--count", "3");
+    await noted(sub, "Waiting");
+    while ((await run(network, "ls", "Talk", "--json")).json[0].topics[0].readers.length < 2);
+    // Cyclone DDS takes both commands in one go.
+    const creating = talker.writer("Talk", {}, KEYLESS);
+    await Promise.all([creating, talker.command("write", { name: "writer1", count: 3 })]);
+    expect(await finished(sub)).toMatchObject({ code: 0, json: [{ seq: 1 }, { seq: 2 }, { seq: 3 }] });
+  });
+
+  test.concurrent("counts what a new writer wrote before it had matched", async ({ network, expect }) => {
+    const cyclone = await network.start("cyclone");
+    const sub = start(network, "sub", "Early", "--json", "--count", "1");
+    await noted(sub, "Waiting");
+    void sub.kill("SIGSTOP");
+    const writer = await cyclone.writer("Early", {}, KEYLESS);
+    await writer.write({ count: 2 });
+    void sub.kill("SIGCONT");
+    await writer.matched();
+    await writer.write({ seq: 3 });
+    expect(await finished(sub)).toMatchObject({ json: [{ seq: 3 }], err: expect.stringContaining("lost 2 samples") });
+  });
+
   test.concurrent("shows disposals with --info, and ends when its pipe is closed", async ({ network, expect }) => {
     const writer = await (await network.start("cyclone")).writer("Keys", {}, { type: "Extensible" });
     const piped = script(

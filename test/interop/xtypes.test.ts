@@ -92,6 +92,7 @@ describePeers(["cyclone"], "types with Cyclone DDS", () => {
       struct Base { long a; long b; long c; long d; long e; long f; long g; long h; };
       struct Flattened : Base { long z; };
       struct Shortened : Base { long z; };
+      struct Respelled { long frame_id_; Gear gear; };
       struct Retyped { long id; float celsius; };
       struct Longer { long id; long extra; };
       @mutable struct Stiff { long id; };`;
@@ -106,6 +107,7 @@ describePeers(["cyclone"], "types with Cyclone DDS", () => {
       @appendable struct Grown { @key uint8 id; Gear gear; Inner inner; long more; };
       struct Flattened { long a; long b; long c; long d; long e; long f; long g; long h; long z; };
       struct Shortened { long a; };
+      struct Respelled { long frameId; long gear; };
       struct Retyped { long id; double celsius; };
       struct Longer { long id; };
       @appendable struct Stiff { long id; };`;
@@ -114,6 +116,7 @@ describePeers(["cyclone"], "types with Cyclone DDS", () => {
       Bounds: { inner: { text: "short" } },
       Keyed: { color: "RED", x: 1 },
       Flattened: own.Flattened.create({ z: 9 }),
+      Respelled: { frameId: 7, gear: 1 },
       Literals: { mode: "ON" },
       Bytes: { a: 200, b: -3 },
       Numbered: { case: "b", value: 5 },
