@@ -12,7 +12,7 @@ import { absence } from "./absence.js";
 import { chosenQos, type QosOptions, writerFor } from "./fitting-qos.js";
 import { counted, endpointLabel } from "./labels.js";
 import { endsWithin, Failure, type Session, survey } from "./session.js";
-import { type BusTopic, findTopic, groupBy, typeNamesOf, wireNames } from "./topics.js";
+import { ambiguousType, type BusTopic, findTopic, groupBy, wireNames } from "./topics.js";
 import { isNamed, topicOf, type TypeOptions, type TypeSource, typeSourceOf } from "./type-source.js";
 
 const POLL_MS = 10;
@@ -87,11 +87,7 @@ function announceType(
 }
 
 async function typeFor(topic: BusTopic, endpoints: readonly EndpointProxy[], source: TypeSource): Promise<DynamicType> {
-  if (groupBy(endpoints, ({ data }) => data.typeName).size > 1) {
-    throw new Failure(
-      `choose a type of ${quoted(topic.name)} with --type: ${typeNamesOf(topic).map(quoted).join(", ")}`,
-    );
-  }
+  if (groupBy(endpoints, ({ data }) => data.typeName).size > 1) throw ambiguousType(topic);
   const [endpoint] = endpoints;
   if (endpoint) {
     return source.typeOf(endpoint).catch((error: unknown) => {

@@ -48,7 +48,11 @@ export async function sub(session: Session, topicName: string, options: SubOptio
       if (printer.printedCount >= count) done.abort();
     },
     lost: (lostCount, message) => printer.lost(lostCount, message),
-    leftUnread: (writer) => output.note(`${endpointLabel(writer)} left before its type was known. Try --idl.`),
+    leftUnread: (writer, isTypeKnown) => {
+      const fact = isTypeKnown ? "left, and no sample of it came" : "left before its type was known";
+      const advice = options.idl ? "" : " With --idl and --type a reader is ready in advance.";
+      output.note(`${endpointLabel(writer)} ${fact}. What it wrote before it had matched ddsctl is lost.${advice}`);
+    },
     changed: review,
   });
   const likelyName = source.ros2 ? names.at(-1)! : topicName;

@@ -21,7 +21,8 @@ const MAX_READERS = 64;
 export interface SubscriptionListener {
   received(samples: readonly Sample[], type: DynamicType): void;
   lost(count: number, message: string): void;
-  leftUnread(writer: DiscoveredEndpoint): void;
+  /** A writer has left, and may have written unheard. */
+  leftUnread(writer: DiscoveredEndpoint, isTypeKnown: boolean): void;
   /** A writer has come, gone, or turned out to be unreadable. */
   changed(): void;
 }
@@ -34,6 +35,8 @@ export interface Followed {
   problem?: string;
   /** It is not meant to be read. */
   isExcluded?: boolean;
+  /** It keeps its first samples for readers that it has yet to match. */
+  readonly holdsFirst: boolean;
   lastSequenceNumber: number;
   /** It may have written while it had no reader of ours, and no reader can tell of those samples. */
   mayHaveGap: boolean;
@@ -64,6 +67,8 @@ export class Subscription {
     this.#source = source;
     this.#chosen = chosen;
     this.#listener = listener;
+    // A reader is made only once its writer is seen, which may be after that has written.
+    participant.bus.driver.step(() => participant.bus.discovery.backdateEndpoints());
     const follow = ({ kind, guid, topicName }: DiscoveredEndpoint): void => {
       if (!this.#isOpen || !names.includes(topicName)) return;
       const peer = participant.bus.discovery.peers.all.find(({ prefix }) => prefix === prefixOf(guid));
@@ -77,7 +82,8 @@ export class Subscription {
       if (!followed) return;
       const reader = this.#readers.get(followed.readerKey);
       reader?.drain();
-      if (!reader && !followed.problem && this.#isOpen) listener.leftUnread(followed.endpoint);
+      const isUnread = !reader || (followed.mayHaveGap && followed.lastSequenceNumber === 0 && !followed.holdsFirst);
+      if (isUnread && !followed.problem && this.#isOpen) listener.leftUnread(followed.endpoint, reader !== undefined);
       this.writers.delete(guid);
       listener.changed();
     });
@@ -138,6 +144,7 @@ export class Subscription {
     const followed: Followed = {
       endpoint: describeEndpoint(writer),
       readerKey: key,
+      holdsFirst: writer.participant.traits.isDdsgen,
       lastSequenceNumber,
       // A history has holes by design.
       mayHaveGap: lastSequenceNumber > 0 || (before?.mayHaveGap ?? (this.#isSettled && qos.durability === "volatile")),

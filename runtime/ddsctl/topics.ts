@@ -6,7 +6,7 @@ import type { Participant } from "../dcps/participant.js";
 import type { EndpointProxy } from "../discovery/proxies.js";
 import type { EndpointKind } from "../qos/kinds.js";
 import { wireTopicName } from "../types/topic-name.js";
-import { WrongUsage } from "./session.js";
+import { Failure, WrongUsage } from "./session.js";
 
 /** The endpoints that have one topic name. */
 export interface BusTopic extends Record<EndpointKind, EndpointProxy[]> {
@@ -38,6 +38,12 @@ export function topicsOf(participant: Participant): BusTopic[] {
 
 export function typeNamesOf({ writer, reader }: BusTopic): string[] {
   return [...new Set([...writer, ...reader].map(({ data }) => data.typeName))];
+}
+
+export function ambiguousType(topic: BusTopic): Failure {
+  return new Failure(
+    `choose a type of ${quoted(topic.name)} with --type: ${typeNamesOf(topic).map(quoted).join(", ")}`,
+  );
 }
 
 /** The wire names that a name may stand for: itself, then with a leading slash or `ros2` that of a ROS 2 topic. */

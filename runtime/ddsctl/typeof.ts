@@ -1,13 +1,12 @@
 import { analyze } from "../../compiler/analyze.js";
 import { formatDiagnostic } from "../../compiler/diagnostics/diagnostic.js";
 import { toHex } from "../core/bytes.js";
-import { quoted } from "../core/printable.js";
 import { describeEndpoint } from "../dcps/discovered.js";
 import { idlOf } from "../dynamic/idl-text.js";
 import { absence } from "./absence.js";
 import { endpointLabel } from "./labels.js";
 import { Failure, type Session, survey } from "./session.js";
-import { findTopic, groupBy, typeNamesOf, wireNames } from "./topics.js";
+import { ambiguousType, findTopic, groupBy, wireNames } from "./topics.js";
 import { busTypes, isNamed } from "./type-source.js";
 
 export interface TypeOfOptions {
@@ -23,11 +22,7 @@ export async function typeOf(session: Session, topicName: string, options: TypeO
   const topic = findTopic(participant, names);
   if (!topic) throw new Failure(absence(participant, names));
   const endpoints = [...topic.writer, ...topic.reader].filter(({ data }) => isNamed(data.typeName, options.type));
-  if (groupBy(endpoints, ({ data }) => data.typeName).size !== 1) {
-    throw new Failure(
-      `choose a type of ${quoted(topic.name)} with --type: ${typeNamesOf(topic).map(quoted).join(", ")}`,
-    );
-  }
+  if (groupBy(endpoints, ({ data }) => data.typeName).size !== 1) throw ambiguousType(topic);
   const source = busTypes(participant, {}, "Its IDL must come from its author; sub and pub take it with --idl.");
   const versions = [...groupBy(endpoints, ({ data }) => source.identify(data)).values()].map((group) => group[0]!);
   const [first, ...others] = versions.toSorted(

@@ -69,6 +69,7 @@ export class Discovery {
   readonly #heldQos = new HeldQos(this.matcher);
   readonly #groups = new Map<string, Destination>();
   #entityIndex = 0;
+  #backdatedToMs: number | undefined;
 
   constructor(setup: DiscoverySetup) {
     const { context, transport, data, loopback, keepAlive, participants, endpoints } = setup;
@@ -116,7 +117,13 @@ export class Discovery {
       );
     }
     const guid = guidOf(this.own.prefix, userEntityId(++this.#entityIndex, kind, isKeyed));
-    return { kind, participant: this.own, isKeyed, createdAtMs: undefined, data: { ...data, guid } };
+    return { kind, participant: this.own, isKeyed, createdAtMs: this.#backdatedToMs, data: { ...data, guid } };
+  }
+
+  /** Later endpoints claim to exist from now, so that new writers of ours give them the samples that they still hold. */
+  backdateEndpoints(): void {
+    const { nowMs, wallClockOffsetMs } = this.#setup.context.scheduler;
+    this.#backdatedToMs = nowMs + wallClockOffsetMs;
   }
 
   join(endpoint: EndpointProxy, listener: MatchListener, source?: TypeSource): void {
@@ -204,7 +211,7 @@ export class Discovery {
 
   #announce(endpoint: EndpointProxy): number {
     const { kind, data: common } = endpoint;
-    return this.#sedp.announce(kind, common.guid, (peer) => {
+    return this.#sedp.announce(endpoint, (peer) => {
       const data = { ...common, typeInformation: this.types.informationFor(endpoint, peer) };
       if (data.multicast.length > 0 && !peer.traits.isDdsgen) return { ...data, ...this.#locatorsFor(peer, data) };
       const [usual, fallback] = data.qos.representation;

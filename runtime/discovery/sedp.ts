@@ -66,9 +66,16 @@ export class Sedp {
   }
 
   /** `dataFor` gives what one peer is told. Returns the announcement's sequence number. */
-  announce(kind: EndpointKind, guid: Guid, dataFor: (peer: ParticipantProxy) => EndpointData): number {
+  announce(
+    { kind, data: { guid }, createdAtMs }: EndpointProxy,
+    dataFor: (peer: ParticipantProxy) => EndpointData,
+  ): number {
     const keyHash = fromHex(guid);
-    return this.channels[kind].publish(guid, (peer) => ({ bytes: encodeEndpointData(kind, dataFor(peer)), keyHash }));
+    return this.channels[kind].publish(
+      guid,
+      (peer) => ({ bytes: encodeEndpointData(kind, dataFor(peer)), keyHash }),
+      createdAtMs,
+    );
   }
 
   withdraw(kind: EndpointKind, guid: Guid): void {

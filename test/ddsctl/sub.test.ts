@@ -35,8 +35,9 @@ describePeers(["cyclone", "fastdds"], "ddsctl sub", () => {
     const writer = await (await network.start("fastdds")).writer("Probe", KEPT, KEYLESS);
     await writer.write({ count: 3 });
     const sub = (...args: string[]) => run(network, "sub", "Probe", "--count", "3", ...args);
-    const [without, json, text, wrong] = await Promise.all([
-      sub(),
+    // Alone, or it could learn the type from one of the others.
+    const without = await sub();
+    const [json, text, wrong] = await Promise.all([
       sub("--json", "--idl", PEER_IDL),
       sub("--idl", PEER_IDL),
       sub("--idl", PEER_IDL, "--type", "Named"),
@@ -86,6 +87,29 @@ describePeers(["cyclone", "fastdds"], "ddsctl sub", () => {
     const creating = talker.writer("Talk", {}, KEYLESS);
     await Promise.all([creating, talker.command("write", { name: "writer1", count: 3 })]);
     expect(await finished(sub)).toMatchObject({ code: 0, json: [{ seq: 1 }, { seq: 2 }, { seq: 3 }] });
+  });
+
+  test.concurrent("gets the sample of a ddsgen program that writes and leaves at once", async ({ network, expect }) => {
+    const sub = start(network, "sub", "Brief", "--json", "--count", "1");
+    await noted(sub, "Waiting");
+    await application(
+      network,
+      `const topic = typeFromIdl("struct Brief { long seq; };", "Brief").topic();
+      const participant = await createParticipant({ interfaces: ["lo"] });
+      await participant.createWriter(topic).write({ seq: 1 });
+      await participant.close()`,
+    );
+    expect(await finished(sub)).toMatchObject({ code: 0, json: [{ seq: 1 }] });
+  });
+
+  test.concurrent("tells of a writer that came and went unheard", async ({ network, expect }) => {
+    const cyclone = await network.start("cyclone");
+    const sub = start(network, "sub", "Gone");
+    await noted(sub, "Waiting");
+    const writer = await cyclone.writer("Gone", {}, KEYLESS);
+    await writer.matched();
+    await writer.command("close");
+    expect(await noted(sub, "no sample of it came")).toContain("Cyclone DDS");
   });
 
   test.concurrent("counts what a new writer wrote before it had matched", async ({ network, expect }) => {
