@@ -117,6 +117,18 @@ const BENCHMARKS: Record<string, () => unknown> = {
     }
   },
 
+  soak: () =>
+    withNetwork(async (network) => {
+      const programs = { writer: worker(network, { role: "steady" }), readers: worker(network, { role: "visitors" }) };
+      for (const [name, program] of Object.entries(programs)) {
+        await program.until("ten minutes", () => program.lines.length >= 10, 650_000);
+        const minutes = figuresOf(program);
+        const row = (figure: string) => minutes.map((minute) => minute[figure].toFixed(1).padStart(6)).join("");
+        console.log(`The ${name}, each minute, over ${minutes.at(-1).visits} visits:`);
+        console.log(`  heap ${row("heapMb")} MB\n  RSS  ${row("rssMb")} MB`);
+      }
+    }),
+
   codec: () => run(path.join(import.meta.dirname, "codec.js")),
   compiler: () => run("test/bench/compiler.js"),
 };
@@ -125,7 +137,8 @@ function run(file: string) {
   execFileSync(process.execPath, [file], { stdio: "inherit" });
 }
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const names =
+  process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS).filter((name) => name !== "soak");
 const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
 console.log(`Node.js ${process.version}, ${os.availableParallelism()} cores, ${os.type()} ${os.machine()}`);

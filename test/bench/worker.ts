@@ -1,7 +1,9 @@
 // One side of a benchmark, on the public API with default QoS. It prints lines of JSON, and runs until it is
-// killed or for two minutes.
+// killed, or for a bounded time.
 import { createParticipant } from "ddsgen";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { KeyedSeq } from "../../.cache/bench/generated/index.js";
 import { stopwatch } from "./figures.js";
 
@@ -18,7 +20,7 @@ const join = () => createParticipant({ interfaces: [interfaceName] });
 /** ddsperf's topic. It counts the number, the key and the baggage's length in a sample's size. */
 const data = KeyedSeq.topic("DDSPerfRDataKS");
 const baggage = new Uint8Array(size - 12);
-setTimeout(() => process.exit(1), 120_000).unref();
+setTimeout(() => process.exit(1), role === "steady" || role === "visitors" ? 660_000 : 120_000).unref();
 
 const ROLES = {
   async pub() {
@@ -65,12 +67,46 @@ const ROLES = {
     for await (const sample of reader) if (sample.valid) await writer.write(sample.data);
   },
 
+  /** Writes a few thousand samples a second, some in fragments, for whoever is there. */
+  async steady() {
+    const writer = (await join()).createWriter(data, { durability: "transient-local" });
+    reportHeap(() => ({ visits: writer.statuses.publicationMatched.totalCount }));
+    const sizes = [0, 100, 1000, 100_000].map((length) => new Uint8Array(length));
+    for (let seq = 0; ; seq++) {
+      await writer.write({ seq, keyval: seq % 50, baggage: sizes[seq % 50 === 0 ? 3 : seq % 3] });
+      if (seq % 20 === 0) await sleep(5);
+    }
+  },
+
+  /** Readers come and go, in a participant that stays and in ones that do not. */
+  async visitors() {
+    const resident = await join();
+    let visits = 0;
+    reportHeap(() => ({ visits }));
+    for (; ; visits++) {
+      const participant = visits % 2 ? await join() : resident;
+      const reader = participant.createReader(data, { durability: visits % 3 ? "volatile" : "transient-local" });
+      let left = 200;
+      for await (const sample of reader) if (sample.valid && --left === 0) break;
+      await (participant === resident ? reader : participant).close();
+    }
+  },
+
   async idle() {
     await join();
     await sleep(1000);
     print({});
   },
 };
+
+function reportHeap(figures: () => object) {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  setInterval(() => {
+    collect();
+    print({ ...figures(), heapMb: process.memoryUsage().heapUsed / 1e6 });
+  }, 60_000);
+}
 
 async function duplex(writes: string, reads: string) {
   const participant = await join();
