@@ -12,7 +12,7 @@ export interface Inputs {
 export function findInputs(named: readonly string[]): Inputs {
   const missing = named.filter((input) => !fs.existsSync(input));
   if (missing.length > 0) {
-    throw new Refusal(...missing.map((input) => errorOf("no-input", `${input}: no such file or folder`)));
+    throw new Refusal(...missing.map((input) => errorOf("no-input", describeMissing(input))));
   }
   const folders = named.filter((input) => fs.statSync(input).isDirectory());
   const found = named.flatMap((input) => {
@@ -23,6 +23,12 @@ export function findInputs(named: readonly string[]): Inputs {
   });
   const seen = new Set<string>();
   return { files: found.filter((file) => isFirstVisit(file, seen)), folders };
+}
+
+/** A pattern arrives as it is if it was quoted, or if the shell is that of Windows. */
+function describeMissing(input: string): string {
+  const advice = input.includes("*") ? "; ddsgen expands no patterns, but searches a folder that you name" : "";
+  return `${input}: no such file or folder${advice}`;
 }
 
 function isFirstVisit(file: string, seen: Set<string>): boolean {

@@ -31,7 +31,7 @@ export interface Generation {
 }
 
 export function generate(analysis: Analysis, found: Inputs, settings: Settings): Generation {
-  const language = settings.emit === "js" ? loadJavaScript() : TYPESCRIPT;
+  const language = settings.emit === "js" ? loadJavaScript(settings.out) : TYPESCRIPT;
   const emitted = emitDeclarations(analysis.declarations, settings);
   const converted = language.convert(emitted);
   const names = new SourceNames(settings.out);
@@ -43,9 +43,10 @@ export function generate(analysis: Analysis, found: Inputs, settings: Settings):
     for (const input of declarations.flatMap((one) => analysis.inputsOf(one))) filesOfInput.get(input)!.add(path);
   }
   const wireOptions = `--default-extensibility ${settings.defaultExtensibility}${settings.ros2 ? " --ros2" : ""}`;
+  const format = language.isCommonJs ? " in a CommonJS package" : "";
   const declared = new Map<string, ReadonlySet<string> | undefined>();
   return {
-    folderOptions: `--emit ${settings.emit} --import-extension ${settings.importExtension}`,
+    folderOptions: `--emit ${settings.emit} --import-extension ${settings.importExtension}${format}`,
     wireOptions,
     inputs: [...filesOfInput].map(([input, paths]) => ({ name: names.nameOf(input), wireOptions, files: [...paths] })),
     inputFolders: found.folders,

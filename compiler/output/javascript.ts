@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import type { ts as TypeScript } from "ts-morph";
@@ -6,19 +7,24 @@ import type { Language, OutputFile } from "./language.js";
 import { errorOf, Refusal } from "./refusal.js";
 
 type TsMorph = typeof import("ts-morph");
+type Layout = typeof filesOf;
 
 /** Files exist only in memory, under this folder. */
 const ROOT = "/ddsgen-output/";
 
 /** JavaScript with declarations, checked against this package's own runtime, wherever the output goes. */
-export function loadJavaScript(): Language {
+export function loadJavaScript(out: string): Language {
   // `import()` would first scan megabytes of CommonJS for the names that it exports.
   const require = createRequire(import.meta.url);
   const morph = require("ts-morph") as TsMorph;
   // This file and each bundle that holds it lie two folders below the package's root.
   const compilerOptions = optionsFor(morph.ts, path.dirname(require.resolve("../../package.json")));
+  const isCommonJs = isInCommonJsPackage(morph.ts, out);
+  const outputsOf: Layout = (file, script, declarations) =>
+    filesOf(file, isCommonJs ? toCommonJs(morph.ts, script) : script, declarations);
   return {
-    convert: (files) => checkAndEmit(morph, compilerOptions, files),
+    isCommonJs,
+    convert: (files) => checkAndEmit(morph, compilerOptions, files, outputsOf),
     // An index only passes names on, so it is its own declaration file.
     convertIndex: ({ path, text }) =>
       outputsOf(
@@ -27,6 +33,25 @@ export function loadJavaScript(): Language {
         withoutBanner(text),
       ),
   };
+}
+
+/** `npm init` writes `"type": "commonjs"`, under which Node.js refuses ES modules. With no type it takes both. */
+function isInCommonJsPackage(ts: TsMorph["ts"], folder: string): boolean {
+  const file = ts.findConfigFile(path.resolve(folder).replaceAll(path.sep, "/"), fs.existsSync, "package.json");
+  if (file === undefined) return false;
+  const manifest = ts.readConfigFile(file, (name) => fs.readFileSync(name, "utf8")).config as { type?: unknown };
+  return manifest.type === "commonjs";
+}
+
+function toCommonJs(ts: TsMorph["ts"], script: string): string {
+  // The interop helper would put a getter before each of the runtime's functions.
+  const compilerOptions = {
+    target: ts.ScriptTarget.ES2022,
+    module: ts.ModuleKind.CommonJS,
+    newLine: ts.NewLineKind.LineFeed,
+    esModuleInterop: false,
+  };
+  return ts.transpileModule(script, { compilerOptions }).outputText;
 }
 
 function optionsFor(ts: TsMorph["ts"], packageRoot: string): TypeScript.CompilerOptions {
@@ -51,6 +76,7 @@ function checkAndEmit(
   { Project, ts }: TsMorph,
   compilerOptions: TypeScript.CompilerOptions,
   files: readonly OutputFile[],
+  outputsOf: Layout,
 ): Map<string, OutputFile[]> {
   const project = new Project({ compilerOptions });
   const sources = files.map(({ path, text }) => project.createSourceFile(ROOT + path, withoutBanner(text)));
@@ -78,7 +104,7 @@ function withoutBanner(text: string): string {
   return text.slice(GENERATED_BANNER.length + 1);
 }
 
-function outputsOf(file: string, script: string, declarations: string): OutputFile[] {
+function filesOf(file: string, script: string, declarations: string): OutputFile[] {
   return [
     { path: file.replace(/\.ts$/, ".js"), text: `${GENERATED_BANNER}\n${script}` },
     { path: file.replace(/\.ts$/, ".d.ts"), text: `${GENERATED_BANNER}\n${declarations}` },

@@ -6,12 +6,14 @@ export interface OutputFile {
 
 /** Turns TypeScript files into what is written for each. */
 export interface Language {
+  readonly isCommonJs: boolean;
   /** `files` import only each other and the runtime. */
   convert(files: readonly OutputFile[]): ReadonlyMap<string, readonly OutputFile[]>;
   convertIndex(file: OutputFile): readonly OutputFile[];
 }
 
 export const TYPESCRIPT: Language = {
+  isCommonJs: false,
   convert: (files) => new Map(files.map((file) => [file.path, [file]])),
   convertIndex: (file) => [file],
 };

@@ -117,7 +117,49 @@ describe("options", () => {
   });
 });
 
+describe("--emit js in a package of the type commonjs", () => {
+  const TREE = "module plant { struct B; struct A { sequence<B> bs; }; struct B { sequence<A> as; long x; }; };";
+  const USE = "console.log(JSON.stringify(A.decode(A.encode(A.create({ bs: [{ x: 1 }] })))));";
+
+  it("gives code that both `require` and `import` load", async () => {
+    const project = createProject({
+      "package.json": '\ufeff{ "type": "commonjs" }',
+      "a.idl": TREE,
+      "main.js": `const { A } = require("./lib/generated/plant/index.js"); ${USE}`,
+      "main.mjs": `import { A } from "./lib/generated/plant/index.js"; ${USE}`,
+    });
+    expect(await project.compile(["a.idl"], { emit: "js", out: "lib/generated" })).toMatchObject({ diagnostics: [] });
+    fs.mkdirSync(project.at("node_modules"));
+    fs.symlinkSync(CHECKOUT, project.at("node_modules/ddsgen"));
+    for (const main of ["main.js", "main.mjs"]) {
+      expect(spawnSync(process.execPath, [project.at(main)], { encoding: "utf8" })).toMatchObject({
+        stdout: '{"bs":[{"as":[],"x":1}]}\n',
+        stderr: "",
+      });
+    }
+  });
+
+  it("never leaves a folder in two formats when the type changes", async () => {
+    const project = createProject({
+      "package.json": '{ "type": "commonjs" }',
+      "a.idl": TREE,
+      "b.idl": structs("m", "C"),
+    });
+    await project.compile(["a.idl"], { emit: "js" });
+    project.write({ "package.json": '{ "type": "module" }' });
+    const { diagnostics } = await project.compile(["b.idl"], { emit: "js" });
+    expect(diagnostics).toMatchObject([{ message: expect.stringContaining("in a CommonJS package") }]);
+    await project.compile(["a.idl", "b.idl"], { emit: "js" });
+    expect(Object.values(project.tree()).join()).not.toContain("require(");
+  });
+});
+
 describe("a folder as input", () => {
+  it("is suggested for a pattern that no shell has expanded", async () => {
+    const { diagnostics } = await createProject({ "idl/a.idl": PLANT }).compile(["idl/*.idl"]);
+    expect(diagnostics).toMatchObject([{ code: "no-input", message: expect.stringContaining("searches a folder") }]);
+  });
+
   it("yields .idl and .msg files at any depth, each once, but none that is hidden", async () => {
     const project = createProject({
       "idl/a.idl": structs("m", "A"),
