@@ -117,5 +117,5 @@ function startWorker(): Worker {
 
 function warnOfFailure(error: unknown): void {
   const message = `no keep-alive thread (${String(error)}): peers drop this participant if the event loop blocks for longer than its lease`;
-  for (const warn of users.values()) warn("DDSGEN_NO_KEEP_ALIVE", message);
+  for (const warn of users.values()) warn("DDS_NO_KEEP_ALIVE", message);
 }

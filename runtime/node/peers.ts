@@ -25,7 +25,7 @@ export async function peerLocators(
         locatorsAt(address, port, ports, routes),
       );
       if (locators.length > 0) return locators;
-      warn("DDSGEN_PEER_UNREACHABLE", `peer ${host} is ignored: the interfaces in use do not lead to it`);
+      warn("DDS_PEER_UNREACHABLE", `peer ${host} is ignored: the interfaces in use do not lead to it`);
       return [];
     }),
   );

@@ -66,7 +66,7 @@ export class Receivers {
   /** Listens to the group on `interfaceAddresses` and on loopback. Undefined if none of the former can join. */
   bindMulticast(port: number, interfaceAddresses: readonly string[]): Locator | undefined {
     const refused = (where: string, error: unknown): void =>
-      this.#warn("DDSGEN_NO_MULTICAST", `cannot listen for multicast on ${where} (${codeOf(error)}); using unicast`);
+      this.#warn("DDS_NO_MULTICAST", `cannot listen for multicast on ${where} (${codeOf(error)}); using unicast`);
     let socket: dgram.Socket;
     try {
       // Bound to the group, a socket gets no unicast; Windows does not allow that.

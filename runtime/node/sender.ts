@@ -85,7 +85,7 @@ export class Sender {
     const { multicastInterface } = this.#exit;
     // A missing interface fails in several ways, and is one cause.
     const what = multicastInterface ? `multicast from ${multicastInterface}` : `to ${address}`;
-    this.#warn("DDSGEN_SEND_FAILED", `cannot send ${what}: ${codeOf(error)}`, what);
+    this.#warn("DDS_SEND_FAILED", `cannot send ${what}: ${codeOf(error)}`, what);
   }
 
   #discard(): void {

@@ -21,7 +21,7 @@ export function bindSocket(address: string, port: number, warn: Warn, shared = f
     socket.close();
     throw failure;
   }
-  return socket.on("error", (error) => warn("DDSGEN_SOCKET_ERROR", `UDP socket error: ${error.message}`));
+  return socket.on("error", (error) => warn("DDS_SOCKET_ERROR", `UDP socket error: ${error.message}`));
 }
 
 /** Asks for a large kernel buffer. Linux grants what it can; other systems refuse, so ask again for less. */

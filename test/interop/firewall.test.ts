@@ -24,7 +24,7 @@ describePeers([...VENDORS, "nftables"], "a firewall", () => {
     await near.shell(`nft 'table inet wall { chain output { type filter hook output priority 0;
       meta l4proto udp drop; }; }'`);
     await writer.write({ count: 5 });
-    expect((await ours.waitFor("warning", { code: "DDSGEN_SEND_FAILED" })).message).toContain("EPERM");
+    expect((await ours.waitFor("warning", { code: "DDS_SEND_FAILED" })).message).toContain("EPERM");
     await near.shell("nft delete table inet wall");
     await reader.waitFor("sample", { seq: 5 });
     expect(reader.seqs).toEqual(range(1, 5));

@@ -85,7 +85,7 @@ describePeers(VENDORS, "a host with two interfaces", () => {
       await middle.shell("ip link delete br0");
       await Promise.all(endpointsOf(vanishing).map((endpoint) => endpoint.matched(0)));
       expect(await exchange(staying, 20)).toEqual(everywhere(staying, 20));
-      await ours.waitFor("warning", { code: "DDSGEN_SEND_FAILED" });
+      await ours.waitFor("warning", { code: "DDS_SEND_FAILED" });
 
       await middle.shell(
         `ip link add br0 up type bridge mcast_snooping 0; ip link set host1 master br0; ${plugIn("br0", "10.78.0.254")}`,

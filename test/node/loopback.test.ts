@@ -100,7 +100,7 @@ describe("datagrams", () => {
     expect(network.metatrafficMulticast).toEqual([]);
     expect(network.announceTo).toHaveLength(119);
     expect(emitWarning.mock.calls).toEqual([
-      [expect.stringContaining("EADDRINUSE"), { type: "DdsWarning", code: "DDSGEN_NO_MULTICAST" }],
+      [expect.stringContaining("EADDRINUSE"), { type: "DdsWarning", code: "DDS_NO_MULTICAST" }],
     ]);
   });
 
@@ -181,7 +181,7 @@ describe("the keep-alive thread", () => {
     const network = process.allowedNodeEnvironmentFlags.has("--allow-net") ? "--allow-net" : "";
     const script = bundleScript(`await sleep(1); warnings.length = 0; ${repeatWhileBlocked}`);
     const { warnings } = await reportOf(`"$NODE" ${flag} ${network} --allow-fs-read="*" "$SCRIPT"`, { SCRIPT: script });
-    expect(warnings).toEqual(["DDSGEN_NO_KEEP_ALIVE"]);
+    expect(warnings).toEqual(["DDS_NO_KEEP_ALIVE"]);
   });
 
   it("gives up after maxBlockedMs, and is off with 0", async () => {

@@ -85,7 +85,7 @@ describeWith(["namespaces", "nftables"], "the UDP host in a network namespace", 
       report({ left: ${COUNTS}, heard: outside(confined), warnings: warnings.map(({ code }) => code) });
       await Promise.all([confined.close(), open0.close()]);`,
     );
-    expect(result).toEqual({ left: [0], heard: 0, warnings: ["DDSGEN_PEER_UNREACHABLE", "DDSGEN_PEER_UNREACHABLE"] });
+    expect(result).toEqual({ left: [0], heard: 0, warnings: ["DDS_PEER_UNREACHABLE", "DDS_PEER_UNREACHABLE"] });
   });
 
   it("warns once of a vanished interface, and uses it again when it is back", async () => {
@@ -106,7 +106,7 @@ describeWith(["namespaces", "nftables"], "the UDP host in a network namespace", 
       await host.close();`,
     );
     expect(warnings).toEqual([
-      { name: "DdsWarning", code: "DDSGEN_SEND_FAILED", message: expect.stringContaining("10.1.0.1") },
+      { name: "DdsWarning", code: "DDS_SEND_FAILED", message: expect.stringContaining("10.1.0.1") },
     ]);
   });
 
