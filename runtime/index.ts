@@ -1,6 +1,7 @@
 export { DdsError, type DdsErrorCode } from "./core/errors.js";
 export type { Network } from "./core/host.js";
 export type { Locator } from "./core/locator.js";
+export type { ReaderOf, SampleOf, TopicOf, WriterOf } from "./dcps/bound-types.js";
 export type { DiscoveredEndpoint, DiscoveredParticipant } from "./dcps/discovered.js";
 export type { WaitOptions } from "./dcps/wait-options.js";
 export type { Publisher, Subscriber, SubscriberEvents } from "./dcps/groups.js";

@@ -1,3 +1,4 @@
+import { summarize, SUMMARY } from "../core/summary.js";
 import { checkQos } from "../qos/check.js";
 import type { EndpointQos, Qos } from "../qos/policies.js";
 import { describeEndpoint, type DiscoveredEndpoint } from "./discovered.js";
@@ -62,7 +63,14 @@ export abstract class Endpoint<Events> extends Entity<Events> {
   }
 
   /** @internal */
-  protected async waitForCounterparts(count: number, options: WaitOptions | undefined): Promise<void> {
+  [SUMMARY](_depth: number, options: object): string {
+    const { topicName, guid, matchedCount } = this;
+    return summarize(this, { topicName, guid, matchedCount }, options);
+  }
+
+  /** @internal */
+  protected async waitForCounterparts(count: number | WaitOptions, options: WaitOptions | undefined): Promise<void> {
+    if (typeof count === "object") return this.waitForCounterparts(1, count);
     const local = this.#local;
     checkCount("The count to wait for", count);
     return local.bus.driver.step(() => local.waiters.until(() => local.hasCounterparts(count), options));

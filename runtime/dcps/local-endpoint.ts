@@ -99,7 +99,7 @@ export abstract class LocalEndpoint implements MatchListener {
   }
 
   checkOpen(): void {
-    if (this.isClosing) throw closedError(this.proxy.kind);
+    if (this.isClosing) throw this.#closedError();
   }
 
   /** Checks a change to one layer, and returns what makes it. */
@@ -183,10 +183,14 @@ export abstract class LocalEndpoint implements MatchListener {
   }
 
   protected leave(): void {
-    this.waiters.fail(closedError(this.proxy.kind));
+    this.waiters.fail(this.#closedError());
     this.bus.discovery.leave(this.proxy);
     this.#recheck.cancel();
     this.notifier.close();
+  }
+
+  #closedError(): Error {
+    return closedError(`${this.proxy.kind} of ${quoted(this.proxy.data.topicName)}`);
   }
 
   #resolve(kind: EndpointKind, layers: QosLayers): EndpointQos {

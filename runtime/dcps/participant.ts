@@ -1,4 +1,5 @@
 import type { Host, Network } from "../core/host.js";
+import { summarize, SUMMARY } from "../core/summary.js";
 import { checkQos } from "../qos/check.js";
 import type { Qos } from "../qos/policies.js";
 import type { Statistics } from "../rtps/context.js";
@@ -92,6 +93,11 @@ export class Participant extends Entity<ParticipantEvents> {
   /** `qos` wins over the topic's, policy by policy. Throws a `DdsError` for QoS that is misspelt or inconsistent. */
   createReader<Value, Input, Key>(topic: Topic<Value, Input, Key>, qos?: ReaderQos<Value>): Reader<Value, Key> {
     return this.#endpoints.createReader(topic, qos);
+  }
+
+  /** @internal */
+  [SUMMARY](_depth: number, options: object): string {
+    return summarize(this, { domainId: this.domainId, guid: this.guid }, options);
   }
 
   /** Makes a group of writers that share `qos`, such as a partition. */

@@ -1,4 +1,5 @@
 import type { Qos } from "../qos/policies.js";
+import type { PartialKey } from "../types/partial-key.js";
 import { Endpoint } from "./endpoint.js";
 import type { LocalReader } from "./local-reader.js";
 import { SampleIterator } from "./sample-iterator.js";
@@ -12,8 +13,8 @@ export interface ReaderQos<Value = unknown> extends Qos {
   readonly filter?: (data: Value) => boolean;
 }
 
-/** Receives the samples of one topic. `participant.createReader` makes one. */
-export class Reader<Value = unknown, Key = unknown> extends Endpoint<ReaderEvents<Key>> {
+/** Receives the samples of one topic. `participant.createReader` makes one; `ReaderOf` spells its exact type. */
+export class Reader<Value = unknown, Key = PartialKey<Value>> extends Endpoint<ReaderEvents<Key>> {
   readonly #local: LocalReader;
 
   /** @internal */
@@ -58,7 +59,10 @@ export class Reader<Value = unknown, Key = unknown> extends Endpoint<ReaderEvent
   }
 
   /** Resolves once `count` writers are matched and have learnt of this reader. */
-  waitForWriters(count = 1, options?: WaitOptions): Promise<void> {
+  waitForWriters(count?: number, options?: WaitOptions): Promise<void>;
+  /** The same for one. */
+  waitForWriters(options: WaitOptions): Promise<void>;
+  waitForWriters(count: number | WaitOptions = 1, options?: WaitOptions): Promise<void> {
     return this.waitForCounterparts(count, options);
   }
 

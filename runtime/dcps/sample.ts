@@ -1,4 +1,6 @@
+import { summarize, SUMMARY } from "../core/summary.js";
 import type { HeldSample, InstanceState } from "../history/reader-history.js";
+import type { PartialKey } from "../types/partial-key.js";
 
 /** What DDS knows about a sample. */
 export class SampleInfo {
@@ -36,6 +38,11 @@ export class SampleInfo {
     return BigInt(this.#seconds) * 1_000_000_000n + BigInt(this.#nanoseconds);
   }
 
+  /** @internal */
+  [SUMMARY](_depth: number, options: object): string {
+    return summarize(this, this.toJSON(), options);
+  }
+
   /** Makes `JSON.stringify` include `sourceTimestampMs`. */
   toJSON(): object {
     return { ...this, sourceTimestampMs: this.sourceTimestampMs };
@@ -62,8 +69,8 @@ export interface InvalidSample<Key> {
   readonly info: SampleInfo;
 }
 
-/** What a reader yields. */
-export type Sample<Value = unknown, Key = unknown> = ValidSample<Value> | InvalidSample<Key>;
+/** What a reader yields. In `Sample<Reading>` each member of `key` is optional; `SampleOf` has the exact key. */
+export type Sample<Value = unknown, Key = PartialKey<Value>> = ValidSample<Value> | InvalidSample<Key>;
 
 /** Which samples `read` and `take` return. Each member narrows the choice. */
 export interface Selection<Key = unknown> {

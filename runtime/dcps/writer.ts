@@ -1,6 +1,7 @@
 import { DdsError } from "../core/errors.js";
 import { checkOptionNames } from "../core/suggest.js";
 import type { Timestamp } from "../core/time.js";
+import type { PartialKey } from "../types/partial-key.js";
 import { STATUS_DISPOSED, STATUS_UNREGISTERED } from "../wire/submessages.js";
 import { Endpoint } from "./endpoint.js";
 import type { WaitOptions } from "./wait-options.js";
@@ -15,8 +16,8 @@ export interface WriteOptions {
 
 const NANOSECONDS = 1_000_000_000n;
 
-/** Publishes the samples of one topic. `participant.createWriter` makes one. */
-export class Writer<Input = unknown, Key = unknown> extends Endpoint<WriterEvents<Key>> {
+/** Publishes the samples of one topic. `participant.createWriter` makes one; `WriterOf` spells its exact type. */
+export class Writer<Input = unknown, Key = PartialKey<Input>> extends Endpoint<WriterEvents<Key>> {
   readonly #local: LocalWriter;
 
   /** @internal */
@@ -67,7 +68,10 @@ export class Writer<Input = unknown, Key = unknown> extends Endpoint<WriterEvent
    * Resolves once `count` readers are ready for samples: a reliable one has answered, and a best-effort one's
    * participant has acknowledged this writer's announcement.
    */
-  waitForReaders(count = 1, options?: WaitOptions): Promise<void> {
+  waitForReaders(count?: number, options?: WaitOptions): Promise<void>;
+  /** The same for one. */
+  waitForReaders(options: WaitOptions): Promise<void>;
+  waitForReaders(count: number | WaitOptions = 1, options?: WaitOptions): Promise<void> {
     return this.waitForCounterparts(count, options);
   }
 

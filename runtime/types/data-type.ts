@@ -1,5 +1,6 @@
 import type { Qos, Representation } from "../qos/policies.js";
 import type { Extensibility } from "../schema/model.js";
+import type { PartialKey } from "./partial-key.js";
 import type { Topic } from "./topic.js";
 
 /** What `JSON.stringify` carries without loss. */
@@ -25,11 +26,16 @@ export type PartialInput<T> = T extends string | number | bigint | boolean | und
       ? readonly PartialInput<Element>[]
       : { readonly [Name in keyof T]?: PartialInput<T[Name]> | Inherited<Name> | undefined };
 
+/** A method's parameter is compared both ways, which lets a generated type pass as a `DataType<Reading>`. */
+interface KeyHasher<Key> {
+  hash(this: void, value: Key): Uint8Array;
+}
+
 /**
  * An IDL struct or union as a value. `Value` is what readers get, `Input` what writers accept, and `Key` the
  * members that name an instance.
  */
-export interface DataType<Value = unknown, Input = Value, Key = unknown> {
+export interface DataType<Value = unknown, Input = Value, Key = PartialKey<Value>> {
   /** The name on the wire, such as `"plant::Reading"`. */
   readonly typeName: string;
   /** How the type may differ between peers. */
@@ -48,7 +54,7 @@ export interface DataType<Value = unknown, Input = Value, Key = unknown> {
   /** Reads either representation in either byte order into memory of its own. Throws `MALFORMED_DATA`. */
   readonly decode: (bytes: Uint8Array) => Value;
   /** The 16-byte key hash of XTypes 1.3. Throws `INVALID_SAMPLE`. */
-  readonly keyHash: (value: Key | Input) => Uint8Array;
+  readonly keyHash: KeyHasher<Key | Input>["hash"];
   /** The sample as data that `JSON.stringify` carries without loss. Throws `INVALID_SAMPLE`. */
   readonly toJson: (value: Input) => Json;
   /** The reverse of `toJson`. Throws `INVALID_SAMPLE` for a missing, unknown or unfit member. */

@@ -1,8 +1,9 @@
 import type { Qos } from "../qos/policies.js";
 import type { Codec } from "./codec.js";
+import type { PartialKey } from "./partial-key.js";
 
 /** A topic name bound to a type and to default QoS. `T.topic()` makes one; any participant can use it. */
-export interface Topic<Value = unknown, Input = Value, Key = unknown> {
+export interface Topic<Value = unknown, Input = NoInfer<Value>, Key = PartialKey<Value>> {
   /** The name on the wire. */
   readonly name: string;
   /** The policies that its writers and readers start from. */

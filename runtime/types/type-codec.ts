@@ -2,6 +2,7 @@ import { encodingOf } from "../cdr/encapsulation.js";
 import { publicError } from "../cdr/fault.js";
 import { borrowReader, borrowReaderOf, closePooled, openPooled, returnReader, ScratchSlot } from "../cdr/memory.js";
 import type { Reader } from "../cdr/reader.js";
+import { summarize, SUMMARY } from "../core/summary.js";
 import type { Representation } from "../qos/policies.js";
 import type { StructType, UnionType } from "../schema/model.js";
 import { readRepresentations, writeRepresentations } from "../schema/representations.js";
@@ -114,5 +115,10 @@ export class TypeCodec<Value, Input, Key> implements Codec<Value, Input, Key> {
     } finally {
       returnReader(input);
     }
+  }
+
+  /** @internal */
+  [SUMMARY](_depth: number, options: object): string {
+    return summarize(this, { typeName: this.typeName }, options);
   }
 }

@@ -1,4 +1,5 @@
 import { getEventListeners } from "node:events";
+import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import { Message } from "../../generated/trial/index.js";
 import { createParticipant } from "../../runtime/index.js";
@@ -105,7 +106,7 @@ describe("misuse", () => {
     ["a value that does not fit", () => writer.write(message(-1)), /seq/],
     ["a missing key", () => writer.disposeInstance(wrong({})), /id/],
     ["a timestamp that is a number", () => writer.write(message(1), { sourceTimestampNs: wrong(5) }), /bigint/],
-    ["options in place of a count", () => writer.waitForReaders(wrong({})), /count/],
+    ["a count that is not a number", () => writer.waitForReaders(wrong("2")), /count/],
     ["a time limit as an option", () => writer.waitForReaders(1, wrong({ timeoutMs: 5 })), /signal/],
     ["a number in place of a selection", () => reader.take(wrong(5)), /max: 10/],
     ["a misspelt state", () => reader.take({ instanceState: wrong("no_writers") }), /"no-writers"/],
@@ -116,5 +117,37 @@ describe("misuse", () => {
       name: "DdsError",
       message: expect.stringMatching(message),
     });
+  });
+});
+
+describe("everyday use", () => {
+  test("a wait for one counterpart takes its signal without a count", async () => {
+    const { network, writer, reader } = await connected();
+    const { signal } = new AbortController();
+    await network.until(Promise.all([writer.waitForReaders({ signal }), reader.waitForWriters({ signal })]));
+    const controller = new AbortController();
+    const waiting = network.join().createWriter(Message.topic("unread")).waitForReaders({ signal: controller.signal });
+    controller.abort(new Error("enough"));
+    await expect(waiting).rejects.toThrow("enough");
+    await expect(writer.waitForReaders(signal as never)).rejects.toThrow("A wait takes { signal }");
+  });
+
+  test("console.log shows what an entity is, and a sample's time", async () => {
+    const { participant, writer, reader } = alone();
+    await writer.write(message(1), { sourceTimestampNs: 5_000_000n });
+    const shown = (value: unknown) => inspect(value, { breakLength: Infinity });
+    expect(shown(participant)).toBe(`Participant { domainId: 0, guid: '${participant.guid}' }`);
+    expect(shown(reader)).toBe(`Reader { topicName: '${topic.name}', guid: '${reader.guid}', matchedCount: 1 }`);
+    expect(shown(topic)).toContain("codec: TypeCodec { typeName: 'trial::Message' } }");
+    for await (const sample of reader) {
+      expect(shown(sample)).toMatch(/info: SampleInfo { instanceState: 'alive', .*sourceTimestampMs: 5 }/);
+      break;
+    }
+  });
+
+  test("a closed endpoint's error names its topic", async () => {
+    const { network, writer } = alone();
+    await network.until(writer.close());
+    await expect(writer.write(message(1))).rejects.toThrow(`The writer of "${topic.name}" has been closed.`);
   });
 });
