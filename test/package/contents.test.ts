@@ -26,6 +26,12 @@ describe("the tarball", () => {
     expect(Object.keys(packages).filter((name) => packages[name].hasInstallScript)).toEqual([]);
   });
 
+  it("holds the pages that its README links to", () => {
+    const pages = [...read("README.md").matchAll(/\]\(([\w/-]+\.md)/g)].map(([, page]) => page);
+    expect(pages).toContain("docs/runtime.md");
+    expect(pages.filter((page) => !fs.existsSync(path.join(installed, page)))).toEqual([]);
+  });
+
   it("has the licences of what it bundles, and no machine paths", () => {
     for (const name of ["chevrotain", "commander", "handlebars"]) {
       expect(read("dist/THIRD-PARTY-LICENSES.txt")).toContain(`===== ${name} `);

@@ -1,11 +1,12 @@
 // The code and the links of the README and the manual.
 import { buildSync } from "esbuild";
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import ts from "typescript";
+import { promisify } from "node:util";
 import { expect, it } from "vitest";
 import { CHECKOUT, createProject } from "../compiler/cli/project.js";
+import { typeErrorsOf } from "./type-errors.js";
 
 const read = (page: string) => fs.readFileSync(path.join(CHECKOUT, page), "utf8");
 const blocksOf = (page: string, language: string) =>
@@ -17,9 +18,9 @@ const GIVEN = `
   import * as plant from "./generated/plant/index.js";
   declare global {
     const createParticipant: typeof ddsgen.createParticipant, qosPresets: typeof ddsgen.qosPresets;
-    const Reading: typeof plant.Reading, readings: ReturnType<typeof Reading.topic>;
+    const Reading: typeof plant.Reading, readings: ddsgen.TopicOf<typeof Reading>;
     const participant: ddsgen.Participant;
-    const writer: ddsgen.Writer<plant.Reading, { sensor: number }>, reader: ddsgen.Reader<plant.Reading, { sensor: number }>;
+    const writer: ddsgen.WriterOf<typeof Reading>, reader: ddsgen.ReaderOf<typeof Reading>;
   }`;
 
 function readmeProject(files: Record<string, string> = {}) {
@@ -32,8 +33,9 @@ function readmeProject(files: Record<string, string> = {}) {
   return project;
 }
 
-it("the README's program prints what it says", () => {
-  const { at } = readmeProject();
+/** Returns the arguments that make Node.js run it. */
+function build(program: string) {
+  const { at } = readmeProject({ "main.ts": program });
   fs.mkdirSync(at("node_modules"));
   fs.symlinkSync(CHECKOUT, at("node_modules/ddsgen"));
   buildSync({
@@ -44,8 +46,26 @@ it("the README's program prints what it says", () => {
     format: "esm",
     external: ["ddsgen"],
   });
+  return [at("main.js")];
+}
+
+it("the README's program prints what it says", () => {
   const env = { DDSGEN_INTERFACES: "lo" };
-  expect(execFileSync(process.execPath, [at("main.js")], { env, encoding: "utf8" })).toBe("21.5\n");
+  expect(execFileSync(process.execPath, build(blocksOf("README.md", "ts")[0]), { env, encoding: "utf8" })).toBe(
+    "21.5\n",
+  );
+});
+
+it("the manual's service ends cleanly on SIGTERM", async () => {
+  const program = blocksOf("docs/runtime.md", "ts").find((code) => code.includes("SIGTERM"))!;
+  const env = { DDSGEN_INTERFACES: "lo", DDSGEN_DOMAIN_ID: "93" };
+  const running = promisify(execFile)(process.execPath, build(program), {
+    env,
+    timeout: 20_000,
+    killSignal: "SIGKILL",
+  });
+  running.child.stdout!.once("data", () => running.child.kill("SIGTERM"));
+  expect(await running).toEqual({ stdout: expect.stringMatching(/^(sensor 7: 21.5\n)+$/), stderr: "" });
 });
 
 it("the README's program and the fragments about the runtime pass the type checker", () => {
@@ -53,19 +73,8 @@ it("the README's program and the fragments about the runtime pass the type check
     blocksOf(`docs/${page}.md`, "ts").map((code, index) => [`${page}-${index}.ts`, `${code}\nexport {};`]),
   );
   const { at } = readmeProject({ "given.ts": GIVEN, ...Object.fromEntries(fragments) });
-  const { config } = ts.readConfigFile(path.join(CHECKOUT, "tsconfig.json"), ts.sys.readFile);
-  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, CHECKOUT);
-  const files = ["main.ts", "given.ts", ...fragments.map(([name]) => name)].map(at);
-  const program = ts.createProgram(files, {
-    ...options,
-    rootDir: "/",
-    typeRoots: [path.join(CHECKOUT, "node_modules/@types")],
-  });
-  const errors = files.flatMap((file) => ts.getPreEmitDiagnostics(program, program.getSourceFile(file)));
   expect(fragments.length).toBeGreaterThan(10);
-  expect(
-    errors.map(({ file, messageText }) => `${file?.fileName}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`),
-  ).toEqual([]);
+  expect(typeErrorsOf(["main.ts", "given.ts", ...fragments.map(([name]) => name)].map(at))).toEqual([]);
 });
 
 it("every link leads to a file, and to a heading in it", () => {
