@@ -25,6 +25,14 @@ export class WriteGate {
   barriers = 0;
   readonly #setup: GateSetup;
   #isAdmitting = false;
+  /** A barrier's action matches anew, so it waits for the end of the step, which may be in the middle of matching. */
+  readonly #barrierCheck = {
+    isFlushDue: false,
+    flush: (): void => {
+      const action = this.waiting.first?.action;
+      if (action && this.isDelivered()) this.#passBarrier(action);
+    },
+  };
 
   constructor(setup: GateSetup) {
     this.#setup = setup;
@@ -82,9 +90,8 @@ export class WriteGate {
   #admitFirst(write: Write): boolean {
     const { writer, rtps, store } = this.#setup;
     if (write.action) {
-      if (!this.isDelivered()) return false;
-      this.#passBarrier(write.action);
-      return true;
+      if (this.isDelivered()) writer.context.outbox.beforeFlush(this.#barrierCheck);
+      return false;
     }
     const limit = this.#limitFor(write);
     const mayGetRoom = rtps.history.awaitsAcknowledgments || writer.qos.lifespanMs !== Infinity;
@@ -98,9 +105,12 @@ export class WriteGate {
   }
 
   #passBarrier(action: () => void): void {
+    this.#isAdmitting = true;
     this.waiting.shift();
     this.barriers--;
     action();
+    this.#isAdmitting = false;
+    this.admit();
   }
 
   #limitFor({ id, statusInfo }: Write): string | undefined {
@@ -118,19 +128,15 @@ export class WriteGate {
     const { slowest } = watch;
     // Readers that may not exist are no reason to fail a write.
     if (!hold.isOver && !slowest) return hold.stop();
-    this.#isAdmitting = true;
     if (write.action) {
       watch.warnOfUnacknowledged("changed its QoS", 0);
       hold.stop();
-      this.#passBarrier(write.action);
-    } else {
-      const limit = this.#limitFor(write) ?? "its history";
-      const fact = `found no room in ${limit} within ${writer.qos.maxBlockingTimeMs} ms: ${slowest} has not acknowledged`;
-      const message = `${writer.title} ${fact}. Make it take samples faster, or set history: { depth }.`;
-      this.waiting.shift(slowest ? new DdsError("TIMEOUT", message) : this.#limitError(limit));
-      watch.setAsideSilent();
+      return this.#passBarrier(write.action);
     }
-    this.#isAdmitting = false;
-    this.admit();
+    const limit = this.#limitFor(write) ?? "its history";
+    const fact = `found no room in ${limit} within ${writer.qos.maxBlockingTimeMs} ms: ${slowest} has not acknowledged`;
+    const message = `${writer.title} ${fact}. Make it take samples faster, or set history: { depth }.`;
+    this.waiting.shift(slowest ? new DdsError("TIMEOUT", message) : this.#limitError(limit));
+    watch.setAsideSilent();
   }
 }

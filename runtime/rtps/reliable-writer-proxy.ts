@@ -115,6 +115,7 @@ export class ReliableWriterProxy extends WriterProxy implements Flushable {
 
   /** Delivers what was held behind holes that will now never be filled. */
   giveUp(): void {
+    if (this.match.wantsHistory) this.#owedFrom = 0;
     this.#available = Math.max(this.#available, this.#highestKnown + 1);
     this.isStalled = false;
     this.#drain();

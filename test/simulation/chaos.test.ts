@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
+import { runs } from "../long.js";
 import { runChaos } from "./chaos.js";
 import { range } from "./scenario.js";
 
 const BATCH = 100;
 const seeds = process.env.DDSGEN_SEED
   ? [[Number(process.env.DDSGEN_SEED)]]
-  : range(0, process.env.DDSGEN_LONG ? 99 : 2).map((batch) => range(batch * BATCH + 1, (batch + 1) * BATCH));
+  : range(0, runs(2, 99)).map((batch) => range(batch * BATCH + 1, (batch + 1) * BATCH));
 
 // Replay one with DDSGEN_SEED=17.
 test.each(seeds.map((batch) => ({ batch, first: batch[0], last: batch.at(-1) })))(

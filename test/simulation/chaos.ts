@@ -18,6 +18,8 @@ interface Source {
 interface Stream {
   last: number;
   skipped: number;
+  /** How many had been written when its first sample came. */
+  beganAfter: number;
   unmatchedAtMs: number;
 }
 
@@ -96,7 +98,7 @@ class Chaos {
     const reader = owner.createReader(topic, { ...this.qos(), multicast: this.random.chance(0.2) });
     const sink = { owner, reader, isGone: false, streams: new Map<string, Stream>() };
     reader.on("subscriptionMatched", ({ endpoint: { guid }, change }) => {
-      const stream = sink.streams.get(guid) ?? { last: 0, skipped: 0, unmatchedAtMs: Infinity };
+      const stream = sink.streams.get(guid) ?? { last: 0, skipped: 0, beganAfter: 0, unmatchedAtMs: Infinity };
       sink.streams.set(guid, stream);
       stream.unmatchedAtMs = change > 0 ? Infinity : this.network.nowMs;
     });
@@ -119,9 +121,12 @@ class Chaos {
       if (reader.qos.reliability === "reliable" && stream.last > 0 && seq > stream.last + 1) {
         const isFromBeforeMatch = seq - 1 <= source.matchedAfter.get(reader.guid)! || !isMatched(source, reader);
         assert.ok(isFromBeforeMatch || stream.unmatchedAtMs < Infinity, "a gap while both stayed matched");
-        stream.skipped += seq - stream.last - 1;
+        // A bounded history may have holes, so only what was written after the stream began is owed for sure.
+        const mayHaveHoles = reader.qos.durability !== "volatile" && source.writer.qos.durabilityHistory !== "keep-all";
+        stream.skipped += Math.max(0, seq - 1 - Math.max(stream.last, mayHaveHoles ? stream.beganAfter : 0));
         assert.ok(reader.statuses.sampleLost.totalCount >= stream.skipped, "a gap that was not reported");
       }
+      stream.beganAfter ||= source.written;
       stream.last = seq;
       this.delivered++;
     }

@@ -19,6 +19,15 @@ test("a change of partition comes after the writes before it, and before those a
   expect([seqs(before), seqs(after), told(a, b)]).toEqual([range(1, 2000), [2001], []]);
 });
 
+test("a reader that leaves while a change of QoS waits for it is not matched anew", async () => {
+  const { network, writer, reader } = await connected({}, { resourceLimits: { maxSamples: 1 } });
+  await writeAll(writer, range(1, 4));
+  writer.setQos({ partition: ["", "b"] });
+  await reader.close();
+  await network.run(100);
+  expect(writer.statuses.publicationMatched).toEqual({ totalCount: 1, currentCount: 0 });
+});
+
 test("a change of partition waits only so long for a reader, and says what is left", async () => {
   const { network, a, writer } = await connected({}, { resourceLimits: { maxSamples: 1 } });
   await writeAll(writer, range(1, 4));

@@ -13,6 +13,7 @@ import { CacheChange } from "../../runtime/history/cache-change.js";
 import { ReaderInstance } from "../../runtime/history/reader-history.js";
 import { ReliableReaderProxy } from "../../runtime/rtps/reliable-reader-proxy.js";
 import { ReliableWriterProxy } from "../../runtime/rtps/reliable-writer-proxy.js";
+import { IS_LONG } from "../long.js";
 import type { Random } from "./random.js";
 import { codes, collect, connected, message, range, seqs, topic, writeAll } from "./scenario.js";
 import { change, CYCLONE, ScriptedPeer } from "./scripted-peer.js";
@@ -34,7 +35,7 @@ function mutate(random: Random, original: Uint8Array, other: Uint8Array) {
 }
 
 describe("mutated datagrams", () => {
-  const [rounds, perRound] = process.env.DDSGEN_LONG ? [200, 5000] : [12, 2500];
+  const [rounds, perRound] = IS_LONG ? [200, 5000] : [12, 2500];
 
   test(
     `${rounds * perRound} of them throw nothing and leave a healthy stream alone`,

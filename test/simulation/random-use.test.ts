@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { runs } from "../long.js";
 import { SimulatedNetwork } from "./network.js";
 import { range, seqs, topic } from "./scenario.js";
 
-const SEEDS = process.env.DDSGEN_LONG ? 1000 : 25;
+const SEEDS = runs(25, 1000);
 
 test("mixed QoS under loss converges and accounts for every sample", async () => {
   const faults: string[] = [];
