@@ -4,9 +4,10 @@ export interface Timestamp {
   nanoseconds: number;
 }
 
+/** To the microsecond, which is all that a double holds. An odd nanosecond would also be a ping to ddsperf. */
 export function setTimestamp(target: Timestamp, unixMs: number): void {
   target.seconds = Math.floor(unixMs / 1000);
-  target.nanoseconds = ((unixMs - target.seconds * 1000) * 1e6) | 0;
+  target.nanoseconds = (((unixMs - target.seconds * 1000) * 1000) | 0) * 1000;
 }
 
 export function unixMsOf({ seconds, nanoseconds }: Timestamp): number {
