@@ -10,6 +10,8 @@ export const SAMPLE_OVERHEAD_BYTES = 256;
 /** A keep-all queue, of unacknowledged samples or of untaken ones, is full at either of these. */
 export const QUEUE_SAMPLES = 8192;
 export const QUEUE_BYTES = 8 * MiB;
+/** What a new writer holds, acknowledged or not, for readers that it has yet to discover. */
+export const HOLD_BYTES = 32 * MiB;
 /** All that one history holds, durable and keep-last samples included. */
 export const HISTORY_BYTES = 512 * MiB;
 /** Writes that wait for room in one writer. */

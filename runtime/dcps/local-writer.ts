@@ -48,6 +48,8 @@ export class LocalWriter extends LocalEndpoint {
   readonly #lifespanTimer: Timer;
   readonly #now: Timestamp = { seconds: 0, nanoseconds: 0 };
   #ownReaders = 0;
+  /** The program has waited for the readers that it expects, so acknowledgments need not wait for others. */
+  #hasMetReaders = false;
 
   constructor(bus: Bus, topic: Topic, layers: QosLayers) {
     super(bus, "writer", topic, layers, WRITER_EVENTS);
@@ -129,12 +131,15 @@ export class LocalWriter extends LocalEndpoint {
     const { added } = waiting;
     let target: number | undefined;
     const isOver = (): boolean =>
-      waiting.added - waiting.size >= added && this.#gate.isDelivered((target ??= this.#history.last));
+      waiting.added - waiting.size >= added &&
+      this.#gate.isDelivered((target ??= this.#history.last), !this.#hasMetReaders);
     return this.waiters.until(isOver, options);
   }
 
   override hasCounterparts(count: number): boolean {
-    return this.#gate.barriers === 0 && super.hasCounterparts(count);
+    const isMet = this.#gate.barriers === 0 && super.hasCounterparts(count);
+    this.#hasMetReaders ||= isMet && count > 0;
+    return isMet;
   }
 
   async close(): Promise<void> {

@@ -40,10 +40,10 @@ export class WriteGate {
   }
 
   /** Whether all that is in the history has reached every reader that is owed it. If not, asks for that. */
-  isDelivered(upTo = this.#setup.rtps.history.last): boolean {
+  isDelivered(upTo = this.#setup.rtps.history.last, awaitsHold = true): boolean {
     const { rtps, hold } = this.#setup;
     rtps.hurry();
-    return upTo === 0 || (hold.isOver && rtps.acknowledged >= upTo);
+    return upTo === 0 || ((hold.isOver || !awaitsHold) && rtps.acknowledged >= upTo);
   }
 
   /** Returns nothing if it went in at once. */

@@ -17,8 +17,8 @@ import type { ParticipantProxy } from "./proxies.js";
 const FIRST_PAUSES_MS = [25, 75, 100, 100];
 const ANNOUNCEMENTS_PER_LEASE = 5;
 const MAX_PERIOD_MS = 8000;
-/** A Fast DDS participant that is starting can miss the first answer. */
-const ANSWER_PAUSES_MS = [50, 150, 400];
+/** A starting Fast DDS participant can miss the first answer. Four fit in the settling time of one of ours. */
+const ANSWER_PAUSES_MS = [50, 100, 250, 250];
 
 /** Long enough for any peer to announce itself again. */
 const ONE_WAY_MS = 10_000;

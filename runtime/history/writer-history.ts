@@ -1,5 +1,5 @@
 import { copyBytes, NO_BYTES } from "../core/bytes.js";
-import { HISTORY_BYTES, QUEUE_BYTES, QUEUE_SAMPLES, SAMPLE_OVERHEAD_BYTES } from "../core/limits.js";
+import { HISTORY_BYTES, HOLD_BYTES, QUEUE_BYTES, QUEUE_SAMPLES, SAMPLE_OVERHEAD_BYTES } from "../core/limits.js";
 import type { History, ResourceLimits } from "../qos/policies.js";
 import type { InstanceId } from "../types/codec.js";
 import { STATUS_UNREGISTERED } from "../wire/submessages.js";
@@ -30,11 +30,15 @@ export class WriterHistory {
     this.instances.delete(instance.id);
     this.#settings.onForgotten?.(instance);
   });
+  /** While it is set, every change is kept for readers that are yet to be discovered. */
+  isHolding = false;
   readonly #log = new ChangeLog();
   readonly #pool: PayloadPool | undefined;
   readonly #settings: WriterHistorySettings;
   readonly #maxQueued: number;
   readonly #maxPerInstance: number;
+  /** Readers have everything up to the first, and what is not durable is gone up to the second. */
+  #acknowledged = 0;
   #released = 0;
   #queued = 0;
   #queuedBytes = 0;
@@ -73,6 +77,7 @@ export class WriterHistory {
     if (depth === Infinity && (this.#queued >= this.#maxQueued || this.#queuedBytes >= QUEUE_BYTES)) {
       return "the queue of unacknowledged samples";
     }
+    if (this.isHolding && depth === Infinity && this.#heldBytes >= HOLD_BYTES) return "the hold for discovery";
     // Unregistering is how a program frees an instance, so the limits on what is kept do not stop it.
     if (statusInfo & STATUS_UNREGISTERED && this.#heldBytes < HISTORY_BYTES * 2) return undefined;
     if (!instance) {
@@ -113,14 +118,15 @@ export class WriterHistory {
 
   /** Says that no reader needs anything up to this sequence number. It falls when a late joiner matches. */
   release(upTo: number): void {
-    for (let next = this.#released + 1; next <= upTo;) {
+    for (let next = (this.isHolding ? this.#acknowledged : this.#released) + 1; next <= upTo;) {
       const change = this.#log.from(next);
       if (!change || change.sequenceNumber > upTo) break;
       next = change.sequenceNumber + 1;
-      if (change.durableUntil === Infinity) this.#dequeue(change);
+      if (this.isHolding || change.durableUntil === Infinity) this.#dequeue(change);
       else this.#remove(change);
     }
-    this.#released = upTo;
+    this.#acknowledged = upTo;
+    if (!this.isHolding) this.#released = upTo;
   }
 
   /** Removes what was written at or before a time, and returns when the oldest of the rest was written. */

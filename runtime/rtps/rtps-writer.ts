@@ -47,7 +47,6 @@ export class RtpsWriter implements ProxyOwner {
   readonly #counts: { heartbeatCount: number };
   /** The least that a reader has acknowledged. */
   #acknowledged = Infinity;
-  #isHolding = false;
 
   constructor(context: Context, entityId: EntityId, history: WriterHistory, hooks: WriterHooks) {
     this.context = context;
@@ -62,9 +61,8 @@ export class RtpsWriter implements ProxyOwner {
     return Math.min(this.#acknowledged, this.history.last);
   }
 
-  /** While it is set, every change is kept for readers that are yet to be discovered. */
   setHolding(isHolding: boolean): void {
-    this.#isHolding = isHolding;
+    this.history.isHolding = isHolding;
     this.readerProgressed();
   }
 
@@ -134,7 +132,7 @@ export class RtpsWriter implements ProxyOwner {
   }
 
   #release(): void {
-    if (!this.#isHolding) this.history.release(this.acknowledged);
+    this.history.release(this.acknowledged);
   }
 
   #regroup(): void {

@@ -48,10 +48,6 @@ export class SendWindow {
     return this.#sentBytes - this.#askedBytes;
   }
 
-  get awaitsAnswer(): boolean {
-    return this.#checkpoints.length > 0;
-  }
-
   /** How long an answer may take before it is asked for again. */
   get timeoutMs(): number {
     return this.#roundTripMs * 2 + TIMER_SLACK_MS;

@@ -26,7 +26,6 @@ const ROLES = {
   async pub() {
     const writer = (await join()).createWriter(data);
     await writer.waitForReaders(readers);
-    await writer.waitForAcknowledgments();
     setInterval(() => print({}), 1000);
     const startMs = performance.now();
     for (let seq = 0; seq < count; seq++) await writer.write({ seq, keyval: seq % instances, baggage });

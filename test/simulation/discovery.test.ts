@@ -62,6 +62,24 @@ describe("the first message", () => {
     expect(seqs(reader.take())).toEqual([2]);
   });
 
+  test("is held without slowing the readers that the program waited for", async () => {
+    const network = new SimulatedNetwork();
+    const [near, far] = [network.join(), network.join()];
+    const [first, second] = [collect(near.createReader(topic)), collect(far.createReader(topic))];
+    await network.run(1000);
+    const publisher = network.join();
+    network.after(250, network.partition(publisher, far));
+    const writer = publisher.createWriter(topic);
+    await network.until(writer.waitForReaders());
+    await network.until(
+      writeAll(writer, range(1, 10_000), 100).then(() => writer.waitForAcknowledgments()),
+      200,
+    );
+    expect([first.length, second.length]).toEqual([10_000, 0]);
+    await network.until(publisher.close());
+    expect(seqs(second)).toEqual(range(1, 10_000));
+  });
+
   test("a participant that wrote nothing closes at once", async () => {
     const network = new SimulatedNetwork();
     const participant = network.join();
