@@ -27,7 +27,8 @@ export interface Elements<T extends TypedArray = TypedArray> {
 const SMALL_BYTES = 64;
 
 const MAX_POOLED_BYTES = 4096;
-const POOL_BYTES = 32_768;
+/** An array that a program keeps also keeps its pool, which is at most this many times its size. */
+const POOL_FACTOR = 32;
 
 const HOST_LITTLE_ENDIAN = /* @__PURE__ */ endianness() === "LE";
 
@@ -103,15 +104,18 @@ function ownCopy<T extends TypedArray>(source: Uint8Array, elements: Elements<T>
   return copy instanceof elements.Array ? copy : new elements.Array(copy.buffer);
 }
 
-let pool: { readonly buffer: ArrayBuffer; readonly bytes: Uint8Array; usedBytes: number } | undefined;
+/** One for the arrays between each two powers of two. */
+const pools: ({ readonly buffer: ArrayBuffer; readonly bytes: Uint8Array; usedBytes: number } | undefined)[] = [];
 
 /** Making an `ArrayBuffer` takes longer than receiving a sample, so middling arrays are cut from a shared one. */
 function pooledCopy<T extends TypedArray>(source: Uint8Array, elements: Elements<T>): T | undefined {
   if (source.length > MAX_POOLED_BYTES) return undefined;
-  if (pool === undefined || pool.usedBytes + source.length > POOL_BYTES) {
-    const buffer = new ArrayBuffer(POOL_BYTES);
+  const power = 31 - Math.clz32(source.length);
+  let pool = pools[power];
+  if (pool === undefined || pool.usedBytes + source.length > POOL_FACTOR << power) {
+    const buffer = new ArrayBuffer(POOL_FACTOR << power);
     markAsUntransferable(buffer);
-    pool = { buffer, bytes: new Uint8Array(buffer), usedBytes: 0 };
+    pool = pools[power] = { buffer, bytes: new Uint8Array(buffer), usedBytes: 0 };
   }
   const start = pool.usedBytes;
   pool.bytes.set(source, start);

@@ -56,15 +56,18 @@ export class ReaderCache {
     const isWanted = matcherOf(selection);
     const { max = Infinity, instance: key } = selection;
     const chosen: HeldSample[] = [];
-    const samples: Sample[] = [];
+    const infos: SampleInfo[] = [];
     let held = key === undefined ? this.#owner.history.oldest : this.#owner.instanceOf(key)?.oldest;
-    for (; held && samples.length < max; held = key === undefined ? held.next : held.nextOfInstance) {
+    for (; held && chosen.length < max; held = key === undefined ? held.next : held.nextOfInstance) {
       const info = new SampleInfo(held);
       if (!isWanted(info) || this.#hasExpired(held)) continue;
       chosen.push(held);
-      // What stays in the history must not change with what the program does to its copy.
-      samples.push(this.#present(held, info, isTaking ? held.data : structuredClone(held.data)));
+      infos.push(info);
     }
+    const originals = chosen.map(({ data }) => data);
+    // What stays in the history must not change with what the program does to its copy.
+    const values = isTaking ? originals : structuredClone(originals);
+    const samples = chosen.map((each, index) => this.#present(each, infos[index]!, values[index]));
     for (const held of chosen) {
       held.instance.isNew = false;
       held.isRead = true;

@@ -91,6 +91,7 @@ export class ReaderHistory {
   size = 0;
   /** Lets a keep-all queue grow as large as a writer's history, while that is awaited. */
   isRoomy = false;
+  readonly keepsAll: boolean;
   readonly #depth: number;
   readonly #limits: ResourceLimits;
   readonly #maxQueued: number;
@@ -99,6 +100,7 @@ export class ReaderHistory {
   #bytes = 0;
 
   constructor(depth: number, limits: ResourceLimits) {
+    this.keepsAll = depth === Infinity;
     this.#depth = depth;
     this.#limits = limits;
     this.#maxQueued = limits.maxSamples === Infinity ? QUEUE_SAMPLES : Infinity;
@@ -106,7 +108,7 @@ export class ReaderHistory {
 
   /** Whether a keep-all reader has no room, whatever the instance. */
   get isFull(): boolean {
-    if (this.#depth !== Infinity) return false;
+    if (!this.keepsAll) return false;
     if (this.isRoomy) return this.#isAtBound();
     return this.size >= this.#maxQueued || this.#bytes >= QUEUE_BYTES;
   }
@@ -121,7 +123,7 @@ export class ReaderHistory {
 
   add(sample: HeldSample): void {
     const { instance } = sample;
-    if (this.#depth !== Infinity) this.#makeRoom(instance, sample.announces === "alive");
+    if (!this.keepsAll) this.#makeRoom(instance, sample.announces === "alive");
     sample.previous = this.#newest;
     if (this.#newest) this.#newest.next = sample;
     else this.oldest = sample;

@@ -32,8 +32,16 @@ export interface Codec<Value = unknown, Input = Value, Key = unknown> {
    * Reads the payload whose encapsulation header is at `start`. `view` covers the same memory as `bytes`.
    * The result shares none of it. Throws `MALFORMED_DATA`. The writer's `dialect` settles the few payloads
    * that are valid both as XCDR1 and as Fast DDS 2.9 lays out wide characters, narrow enums and optionals.
+   * If `pooled`, small typed arrays may share an `ArrayBuffer` with those of other samples.
    */
-  deserialize(bytes: Uint8Array, view: DataView, start: number, end: number, dialect?: KeyDialect): Value;
+  deserialize(
+    bytes: Uint8Array,
+    view: DataView,
+    start: number,
+    end: number,
+    dialect?: KeyDialect,
+    pooled?: boolean,
+  ): Value;
   /** For a value that was serialized or deserialized. The same for every sample of a keyless type. */
   instanceId(key: Key): InstanceId;
   /** A checked deep copy of the key members alone, as a reader would decode them. Throws `INVALID_SAMPLE`. */

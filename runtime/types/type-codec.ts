@@ -66,8 +66,15 @@ export class TypeCodec<Value, Input, Key> implements Codec<Value, Input, Key> {
     }
   }
 
-  deserialize(bytes: Uint8Array, view: DataView, start: number, end: number, dialect?: KeyDialect): Value {
-    return this.decodeWith(borrowReader(bytes, view, true), start, end, dialect === "fastdds-2");
+  deserialize(
+    bytes: Uint8Array,
+    view: DataView,
+    start: number,
+    end: number,
+    dialect?: KeyDialect,
+    pooled = false,
+  ): Value {
+    return this.decodeWith(borrowReader(bytes, view, pooled), start, end, dialect === "fastdds-2");
   }
 
   decode(payload: Uint8Array): Value {

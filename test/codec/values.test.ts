@@ -314,7 +314,7 @@ describe("memory", () => {
     const received = Array.from({ length: 200 }, (_, index) => {
       const ticks = BigInt64Array.from({ length: 3 * index }, () => BigInt(index));
       const bytes = T.Lists.encode(T.Lists.create({ ticks }), { littleEndian: index % 2 === 0 }).slice();
-      const value = codecOf(T.Lists).deserialize(bytes, new DataView(bytes.buffer), 0, bytes.length);
+      const value = codecOf(T.Lists).deserialize(bytes, new DataView(bytes.buffer), 0, bytes.length, "xtypes", true);
       bytes.fill(0xff);
       return [value.ticks, ticks];
     });

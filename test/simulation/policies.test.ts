@@ -314,6 +314,16 @@ describe("instances", () => {
     expect(reader.take()).toMatchObject([{ data: message(1, 1, 2) }, { data: message(4, 1, 2) }]);
   });
 
+  test("a kept array holds little memory beside its own, and none in a keep-last history", async () => {
+    const participant = new SimulatedNetwork().join();
+    const [all, last] = [participant.createReader(topic), participant.createReader(topic, { history: { depth: 9 } })];
+    const writer = participant.createWriter(topic);
+    for (const size of [4096, 65, 1000, 100]) await writer.write(message(1, 0, size));
+    const factors = (samples) => samples.map(({ data: { payload } }) => payload.buffer.byteLength / payload.length);
+    expect(factors(last.take())).toEqual([1, 1, 1, 1]);
+    expect(Math.max(...factors(all.read()), ...factors(all.take()))).toBe(32);
+  });
+
   test("a keyless topic is one instance", async () => {
     const network = new SimulatedNetwork();
     const reader = network.join().createReader(Keyless.topic(), { history: { depth: 1 } });
