@@ -18,15 +18,15 @@ export function numberCode(declared: Type): NumberCode | undefined {
   if (stored === undefined) return undefined;
   const size = scalarSize(declared)!;
   const accessor = typedArrayOf(stored).name.replace("Array", "");
-  const order = (owner: string): string | undefined => (size > 1 ? `${owner}.littleEndian` : undefined);
+  const order = (littleEndian: string): string | undefined => (size > 1 ? littleEndian : undefined);
   return {
     size,
     put(offset, value, at) {
       const checked = call(`$.${kind === "octet" ? "uint8" : kind}`, value, at);
-      return `${call(`out.view.set${accessor}`, offset, checked, order("out"))};`;
+      return `${call(`out.ordered.set${accessor}`, offset, checked, order("true"))};`;
     },
     get(offset, at) {
-      const number = call(`input.view.get${accessor}`, offset, order("input"));
+      const number = call(`input.view.get${accessor}`, offset, order("input.littleEndian"));
       if (kind === "boolean") return call("$.toBoolean", number, at);
       return kind === "char" ? call("String.fromCharCode", number) : number;
     },

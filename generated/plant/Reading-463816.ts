@@ -27,7 +27,7 @@ export const Reading: $.DataType<Reading, Reading, Reading$Key> = /* @__PURE__ *
       path: "sensor",
       write(out, value) {
         const sensor$at = out.reserve(4, 4);
-        out.view.setInt32(sensor$at, $.int32(value, "sensor"), out.littleEndian);
+        out.ordered.setInt32(sensor$at, $.int32(value, "sensor"), true);
       },
       read: (input) => input.view.getInt32(input.take(4, 4), input.littleEndian),
     },
@@ -36,11 +36,12 @@ export const Reading: $.DataType<Reading, Reading, Reading$Key> = /* @__PURE__ *
 
 export function Reading$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<Reading>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<Reading> = unchecked;
     const sensor$at = out.reserve(4, 4);
-    out.view.setInt32(sensor$at, $.int32(value.sensor, "sensor"), out.littleEndian);
+    out.ordered.setInt32(sensor$at, $.int32(value.sensor, "sensor"), true);
     const celsius$at = out.reserve(8, 8);
-    out.view.setFloat64(celsius$at, $.float64(value.celsius, "celsius"), out.littleEndian);
+    out.ordered.setFloat64(celsius$at, $.float64(value.celsius, "celsius"), true);
   } catch (error) {
     throw $.within(error, at);
   }

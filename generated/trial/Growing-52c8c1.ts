@@ -27,7 +27,7 @@ export const Growing: $.DataType<Growing, Growing, Growing$Key> = /* @__PURE__ *
       path: "id",
       write(out, value) {
         const id$at = out.reserve(4, 4);
-        out.view.setUint32(id$at, $.uint32(value, "id"), out.littleEndian);
+        out.ordered.setUint32(id$at, $.uint32(value, "id"), true);
       },
       read: (input) => input.view.getUint32(input.take(4, 4), input.littleEndian),
     },
@@ -36,12 +36,13 @@ export const Growing: $.DataType<Growing, Growing, Growing$Key> = /* @__PURE__ *
 
 export function Growing$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<Growing>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<Growing> = unchecked;
     const header = out.openDelimited();
     const id$at = out.reserve(4, 4);
-    out.view.setUint32(id$at, $.uint32(value.id, "id"), out.littleEndian);
+    out.ordered.setUint32(id$at, $.uint32(value.id, "id"), true);
     const amount$at = out.reserve(8, 8);
-    out.view.setFloat64(amount$at, $.float64(value.amount, "amount"), out.littleEndian);
+    out.ordered.setFloat64(amount$at, $.float64(value.amount, "amount"), true);
     out.closeDelimited(header);
   } catch (error) {
     throw $.within(error, at);

@@ -16,9 +16,10 @@ export const Keyless: $.DataType<Keyless, Keyless, object> = /* @__PURE__ */ $.d
 
 export function Keyless$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<Keyless>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<Keyless> = unchecked;
     const seq$at = out.reserve(4, 4);
-    out.view.setUint32(seq$at, $.uint32(value.seq, "seq"), out.littleEndian);
+    out.ordered.setUint32(seq$at, $.uint32(value.seq, "seq"), true);
   } catch (error) {
     throw $.within(error, at);
   }

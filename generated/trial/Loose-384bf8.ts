@@ -38,7 +38,7 @@ export const Loose: $.DataType<Loose, Loose$Input, Loose$Key> = /* @__PURE__ */ 
       path: "id",
       write(out, value) {
         const id$at = out.reserve(4, 4);
-        out.view.setUint32(id$at, $.uint32(value, "id"), out.littleEndian);
+        out.ordered.setUint32(id$at, $.uint32(value, "id"), true);
       },
       read: (input) => input.view.getUint32(input.take(4, 4), input.littleEndian),
     },
@@ -47,16 +47,17 @@ export const Loose: $.DataType<Loose, Loose$Input, Loose$Key> = /* @__PURE__ */ 
 
 export function Loose$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<Loose>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<Loose> = unchecked;
     const header = out.openDelimited();
     out.openMember(0, 2);
     const id$at = out.reserve(4, 4);
-    out.view.setUint32(id$at, $.uint32(value.id, "id"), out.littleEndian);
+    out.ordered.setUint32(id$at, $.uint32(value.id, "id"), true);
     out.closeMember();
     if (value.amount !== undefined) {
       out.openMember(1, 3);
       const amount$at = out.reserve(8, 8);
-      out.view.setFloat64(amount$at, $.float64(value.amount, "amount"), out.littleEndian);
+      out.ordered.setFloat64(amount$at, $.float64(value.amount, "amount"), true);
       out.closeMember();
     }
     out.closeMembers(header);

@@ -34,7 +34,7 @@ export const Message: $.DataType<Message, Message$Input, Message$Key> = /* @__PU
       path: "id",
       write(out, value) {
         const id$at = out.reserve(4, 4);
-        out.view.setUint32(id$at, $.uint32(value, "id"), out.littleEndian);
+        out.ordered.setUint32(id$at, $.uint32(value, "id"), true);
       },
       read: (input) => input.view.getUint32(input.take(4, 4), input.littleEndian),
     },
@@ -43,10 +43,11 @@ export const Message: $.DataType<Message, Message$Input, Message$Key> = /* @__PU
 
 export function Message$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<Message>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<Message> = unchecked;
     const seq$at = out.reserve(4, 8);
-    out.view.setUint32(seq$at, $.uint32(value.seq, "seq"), out.littleEndian);
-    out.view.setUint32(seq$at + 4, $.uint32(value.id, "id"), out.littleEndian);
+    out.ordered.setUint32(seq$at, $.uint32(value.seq, "seq"), true);
+    out.ordered.setUint32(seq$at + 4, $.uint32(value.id, "id"), true);
     $.writeNumberSequence(out, $.uint8s, value.payload, "payload");
   } catch (error) {
     throw $.within(error, at);

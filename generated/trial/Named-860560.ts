@@ -35,10 +35,11 @@ export const Named: $.DataType<Named, Named, Named$Key> = /* @__PURE__ */ $.data
 
 export function Named$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<Named>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<Named> = unchecked;
     $.writeString(out, value.name, "name");
     const seq$at = out.reserve(4, 4);
-    out.view.setUint32(seq$at, $.uint32(value.seq, "seq"), out.littleEndian);
+    out.ordered.setUint32(seq$at, $.uint32(value.seq, "seq"), true);
   } catch (error) {
     throw $.within(error, at);
   }

@@ -61,61 +61,61 @@ export function AnnotationParameterValue$write(out: $.Writer, unchecked: unknown
       case "boolean_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 1, "boolean_value");
         const boolean_value$at = out.reserve(1, 1);
-        out.view.setUint8(boolean_value$at, $.boolean(value.value, "boolean_value"));
+        out.ordered.setUint8(boolean_value$at, $.boolean(value.value, "boolean_value"));
         break;
       }
       case "octet_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 2, "octet_value");
         const octet_value$at = out.reserve(1, 1);
-        out.view.setUint8(octet_value$at, $.uint8(value.value, "octet_value"));
+        out.ordered.setUint8(octet_value$at, $.uint8(value.value, "octet_value"));
         break;
       }
       case "int16_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 3, "int16_value");
         const int16_value$at = out.reserve(2, 2);
-        out.view.setInt16(int16_value$at, $.int16(value.value, "int16_value"), out.littleEndian);
+        out.ordered.setInt16(int16_value$at, $.int16(value.value, "int16_value"), true);
         break;
       }
       case "int32_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 4, "int32_value");
         const int32_value$at = out.reserve(4, 4);
-        out.view.setInt32(int32_value$at, $.int32(value.value, "int32_value"), out.littleEndian);
+        out.ordered.setInt32(int32_value$at, $.int32(value.value, "int32_value"), true);
         break;
       }
       case "int64_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 5, "int64_value");
         const int64_value$at = out.reserve(8, 8);
-        out.view.setBigInt64(int64_value$at, $.int64(value.value, "int64_value"), out.littleEndian);
+        out.ordered.setBigInt64(int64_value$at, $.int64(value.value, "int64_value"), true);
         break;
       }
       case "uint16_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 6, "uint16_value");
         const uint16_value$at = out.reserve(2, 2);
-        out.view.setUint16(uint16_value$at, $.uint16(value.value, "uint16_value"), out.littleEndian);
+        out.ordered.setUint16(uint16_value$at, $.uint16(value.value, "uint16_value"), true);
         break;
       }
       case "uint32_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 7, "uint32_value");
         const uint32_value$at = out.reserve(4, 4);
-        out.view.setUint32(uint32_value$at, $.uint32(value.value, "uint32_value"), out.littleEndian);
+        out.ordered.setUint32(uint32_value$at, $.uint32(value.value, "uint32_value"), true);
         break;
       }
       case "uint64_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 8, "uint64_value");
         const uint64_value$at = out.reserve(8, 8);
-        out.view.setBigUint64(uint64_value$at, $.uint64(value.value, "uint64_value"), out.littleEndian);
+        out.ordered.setBigUint64(uint64_value$at, $.uint64(value.value, "uint64_value"), true);
         break;
       }
       case "float32_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 9, "float32_value");
         const float32_value$at = out.reserve(4, 4);
-        out.view.setFloat32(float32_value$at, $.float32(value.value, "float32_value"), out.littleEndian);
+        out.ordered.setFloat32(float32_value$at, $.float32(value.value, "float32_value"), true);
         break;
       }
       case "float64_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 10, "float64_value");
         const float64_value$at = out.reserve(8, 8);
-        out.view.setFloat64(float64_value$at, $.float64(value.value, "float64_value"), out.littleEndian);
+        out.ordered.setFloat64(float64_value$at, $.float64(value.value, "float64_value"), true);
         break;
       }
       case "float128_value": {
@@ -126,19 +126,19 @@ export function AnnotationParameterValue$write(out: $.Writer, unchecked: unknown
       case "int8_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 12, "int8_value");
         const int8_value$at = out.reserve(1, 1);
-        out.view.setInt8(int8_value$at, $.int8(value.value, "int8_value"));
+        out.ordered.setInt8(int8_value$at, $.int8(value.value, "int8_value"));
         break;
       }
       case "uint8_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 13, "uint8_value");
         const uint8_value$at = out.reserve(1, 1);
-        out.view.setUint8(uint8_value$at, $.uint8(value.value, "uint8_value"));
+        out.ordered.setUint8(uint8_value$at, $.uint8(value.value, "uint8_value"));
         break;
       }
       case "char_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 16, "char_value");
         const char_value$at = out.reserve(1, 1);
-        out.view.setUint8(char_value$at, $.char(value.value, "char_value"));
+        out.ordered.setUint8(char_value$at, $.char(value.value, "char_value"));
         break;
       }
       case "wchar_value": {
@@ -159,7 +159,7 @@ export function AnnotationParameterValue$write(out: $.Writer, unchecked: unknown
       case "enumerated_value": {
         AnnotationParameterValue$discriminate(out, value.discriminator ?? 64, "enumerated_value");
         const enumerated_value$at = out.reserve(4, 4);
-        out.view.setInt32(enumerated_value$at, $.int32(value.value, "enumerated_value"), out.littleEndian);
+        out.ordered.setInt32(enumerated_value$at, $.int32(value.value, "enumerated_value"), true);
         break;
       }
       case "extended_value": {
@@ -177,7 +177,7 @@ export function AnnotationParameterValue$write(out: $.Writer, unchecked: unknown
 
 function AnnotationParameterValue$discriminate(out: $.Writer, discriminator: unknown, name: AnnotationParameterValue["case"]): void {
   const discriminator$at = out.reserve(1, 1);
-  out.view.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
+  out.ordered.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
   if (AnnotationParameterValue$select(discriminator) !== name) throw $.wrongDiscriminator(discriminator, name);
 }
 

@@ -25,7 +25,8 @@ export const AppliedAnnotation: $.DataType<AppliedAnnotation, AppliedAnnotation$
 
 export function AppliedAnnotation$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<AppliedAnnotation>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<AppliedAnnotation> = unchecked;
     const header = out.openDelimited();
     TypeIdentifier$write(out, value.type, "type");
     if (out.openOptional(1, value.parameters !== undefined)) {

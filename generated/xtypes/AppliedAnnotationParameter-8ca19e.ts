@@ -27,7 +27,8 @@ export const AppliedAnnotationParameter: $.DataType<AppliedAnnotationParameter, 
 
 export function AppliedAnnotationParameter$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<AppliedAnnotationParameter>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<AppliedAnnotationParameter> = unchecked;
     const header = out.openDelimited();
     $.writeNumberArray(out, $.uint8s, value.name_hash, "name_hash", 4);
     AnnotationParameterValue$write(out, value.value, "value");

@@ -28,7 +28,8 @@ export const AppliedBuiltinMemberAnnotations: $.DataType<AppliedBuiltinMemberAnn
 
 export function AppliedBuiltinMemberAnnotations$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<AppliedBuiltinMemberAnnotations>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<AppliedBuiltinMemberAnnotations> = unchecked;
     const header = out.openDelimited();
     if (out.openOptional(0, value.unit !== undefined)) {
       $.writeString(out, value.unit, "unit");

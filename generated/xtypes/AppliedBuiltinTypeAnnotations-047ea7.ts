@@ -22,7 +22,8 @@ export const AppliedBuiltinTypeAnnotations: $.DataType<AppliedBuiltinTypeAnnotat
 
 export function AppliedBuiltinTypeAnnotations$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<AppliedBuiltinTypeAnnotations>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<AppliedBuiltinTypeAnnotations> = unchecked;
     const header = out.openDelimited();
     if (out.openOptional(0, value.verbatim !== undefined)) {
       AppliedVerbatimAnnotation$write(out, value.verbatim, "verbatim");

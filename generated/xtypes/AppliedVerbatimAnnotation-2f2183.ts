@@ -18,7 +18,8 @@ export const AppliedVerbatimAnnotation: $.DataType<AppliedVerbatimAnnotation, Ap
 
 export function AppliedVerbatimAnnotation$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<AppliedVerbatimAnnotation>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<AppliedVerbatimAnnotation> = unchecked;
     $.writeString(out, value.placement, "placement");
     $.writeString(out, value.language, "language");
     $.writeString(out, value.text, "text");

@@ -17,11 +17,12 @@ export const CommonEnumeratedLiteral: $.DataType<CommonEnumeratedLiteral, Common
 
 export function CommonEnumeratedLiteral$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CommonEnumeratedLiteral>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CommonEnumeratedLiteral> = unchecked;
     const header = out.openDelimited();
     const value$at = out.reserve(4, 6);
-    out.view.setInt32(value$at, $.int32(value.value, "value"), out.littleEndian);
-    out.view.setUint16(value$at + 4, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setInt32(value$at, $.int32(value.value, "value"), true);
+    out.ordered.setUint16(value$at + 4, $.uint16(value.flags, "flags"), true);
     out.closeDelimited(header);
   } catch (error) {
     throw $.within(error, at);

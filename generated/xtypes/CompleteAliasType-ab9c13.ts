@@ -27,9 +27,10 @@ export const CompleteAliasType: $.DataType<CompleteAliasType, CompleteAliasType$
 
 export function CompleteAliasType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteAliasType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteAliasType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteHeader$write(out, value.header, "header");
     CompleteUse$write(out, value.target, "target");
   } catch (error) {

@@ -24,7 +24,8 @@ export const CompleteArrayHeader: $.DataType<CompleteArrayHeader, CompleteArrayH
 
 export function CompleteArrayHeader$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteArrayHeader>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteArrayHeader> = unchecked;
     const header = out.openDelimited();
     $.writeNumberSequence(out, $.uint32s, value.dimensions, "dimensions");
     CompleteTypeDetail$write(out, value.detail, "detail");

@@ -27,10 +27,11 @@ export const CompleteArrayType: $.DataType<CompleteArrayType, CompleteArrayType$
 
 export function CompleteArrayType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteArrayType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteArrayType> = unchecked;
     const header = out.openDelimited();
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteArrayHeader$write(out, value.header, "header");
     CompleteUse$write(out, value.element, "element");
     out.closeDelimited(header);

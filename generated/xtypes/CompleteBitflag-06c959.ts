@@ -26,11 +26,12 @@ export const CompleteBitflag: $.DataType<CompleteBitflag, CompleteBitflag$Input,
 
 export function CompleteBitflag$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteBitflag>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteBitflag> = unchecked;
     const header = out.openDelimited();
     const position$at = out.reserve(2, 4);
-    out.view.setUint16(position$at, $.uint16(value.position, "position"), out.littleEndian);
-    out.view.setUint16(position$at + 2, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(position$at, $.uint16(value.position, "position"), true);
+    out.ordered.setUint16(position$at + 2, $.uint16(value.flags, "flags"), true);
     CompleteMemberDetail$write(out, value.detail, "detail");
     out.closeDelimited(header);
   } catch (error) {

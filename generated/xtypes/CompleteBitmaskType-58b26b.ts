@@ -27,10 +27,11 @@ export const CompleteBitmaskType: $.DataType<CompleteBitmaskType, CompleteBitmas
 
 export function CompleteBitmaskType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteBitmaskType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteBitmaskType> = unchecked;
     const header = out.openDelimited();
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteEnumeratedHeader$write(out, value.header, "header");
     CompleteBitmaskType$writeBits(out, value.bits, "bits");
     out.closeDelimited(header);

@@ -27,10 +27,11 @@ export const CompleteBitsetType: $.DataType<CompleteBitsetType, CompleteBitsetTy
 
 export function CompleteBitsetType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteBitsetType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteBitsetType> = unchecked;
     const header = out.openDelimited();
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteHeader$write(out, value.header, "header");
     CompleteBitsetType$writeFields(out, value.fields, "fields");
     out.closeDelimited(header);

@@ -24,10 +24,11 @@ export const CompleteCollectionHeader: $.DataType<CompleteCollectionHeader, Comp
 
 export function CompleteCollectionHeader$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteCollectionHeader>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteCollectionHeader> = unchecked;
     const header = out.openDelimited();
     const bound$at = out.reserve(4, 4);
-    out.view.setUint32(bound$at, $.uint32(value.bound, "bound"), out.littleEndian);
+    out.ordered.setUint32(bound$at, $.uint32(value.bound, "bound"), true);
     if (out.openOptional(1, value.detail !== undefined)) {
       CompleteTypeDetail$write(out, value.detail, "detail");
       out.closeOptional();

@@ -25,10 +25,11 @@ export const CompleteEnumeratedHeader: $.DataType<CompleteEnumeratedHeader, Comp
 
 export function CompleteEnumeratedHeader$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteEnumeratedHeader>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteEnumeratedHeader> = unchecked;
     const header = out.openDelimited();
     const bit_bound$at = out.reserve(2, 2);
-    out.view.setUint16(bit_bound$at, $.uint16(value.bit_bound, "bit_bound"), out.littleEndian);
+    out.ordered.setUint16(bit_bound$at, $.uint16(value.bit_bound, "bit_bound"), true);
     CompleteTypeDetail$write(out, value.detail, "detail");
     out.closeDelimited(header);
   } catch (error) {

@@ -25,7 +25,8 @@ export const CompleteEnumeratedLiteral: $.DataType<CompleteEnumeratedLiteral, Co
 
 export function CompleteEnumeratedLiteral$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteEnumeratedLiteral>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteEnumeratedLiteral> = unchecked;
     const header = out.openDelimited();
     CommonEnumeratedLiteral$write(out, value.common, "common");
     CompleteMemberDetail$write(out, value.detail, "detail");

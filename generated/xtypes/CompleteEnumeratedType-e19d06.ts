@@ -27,9 +27,10 @@ export const CompleteEnumeratedType: $.DataType<CompleteEnumeratedType, Complete
 
 export function CompleteEnumeratedType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteEnumeratedType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteEnumeratedType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteEnumeratedHeader$write(out, value.header, "header");
     CompleteEnumeratedType$writeLiterals(out, value.literals, "literals");
   } catch (error) {

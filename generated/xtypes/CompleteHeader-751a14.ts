@@ -28,7 +28,8 @@ export const CompleteHeader: $.DataType<CompleteHeader, CompleteHeader$Input, ob
 
 export function CompleteHeader$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteHeader>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteHeader> = unchecked;
     const header = out.openDelimited();
     CompleteTypeDetail$write(out, value.detail, "detail");
     out.closeDelimited(header);

@@ -29,9 +29,10 @@ export const CompleteMapType: $.DataType<CompleteMapType, CompleteMapType$Input,
 
 export function CompleteMapType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteMapType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteMapType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteCollectionHeader$write(out, value.header, "header");
     CompleteUse$write(out, value.key, "key");
     CompleteUse$write(out, value.element, "element");

@@ -27,7 +27,8 @@ export const CompleteMemberDetail: $.DataType<CompleteMemberDetail, CompleteMemb
 
 export function CompleteMemberDetail$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteMemberDetail>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteMemberDetail> = unchecked;
     $.writeString(out, value.name, "name");
     if (out.openOptional(1, value.builtin !== undefined)) {
       AppliedBuiltinMemberAnnotations$write(out, value.builtin, "builtin");

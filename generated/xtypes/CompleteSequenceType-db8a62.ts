@@ -27,9 +27,10 @@ export const CompleteSequenceType: $.DataType<CompleteSequenceType, CompleteSequ
 
 export function CompleteSequenceType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteSequenceType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteSequenceType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteCollectionHeader$write(out, value.header, "header");
     CompleteUse$write(out, value.element, "element");
   } catch (error) {

@@ -26,7 +26,8 @@ export const CompleteStructHeader: $.DataType<CompleteStructHeader, CompleteStru
 
 export function CompleteStructHeader$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteStructHeader>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteStructHeader> = unchecked;
     const header = out.openDelimited();
     TypeIdentifier$write(out, value.base, "base");
     CompleteTypeDetail$write(out, value.detail, "detail");

@@ -29,11 +29,12 @@ export const CompleteStructMember: $.DataType<CompleteStructMember, CompleteStru
 
 export function CompleteStructMember$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteStructMember>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteStructMember> = unchecked;
     const header = out.openDelimited();
     const id$at = out.reserve(4, 6);
-    out.view.setUint32(id$at, $.uint32(value.id, "id"), out.littleEndian);
-    out.view.setUint16(id$at + 4, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint32(id$at, $.uint32(value.id, "id"), true);
+    out.ordered.setUint16(id$at + 4, $.uint16(value.flags, "flags"), true);
     TypeIdentifier$write(out, value.type, "type");
     CompleteMemberDetail$write(out, value.detail, "detail");
     out.closeDelimited(header);

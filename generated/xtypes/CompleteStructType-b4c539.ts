@@ -27,9 +27,10 @@ export const CompleteStructType: $.DataType<CompleteStructType, CompleteStructTy
 
 export function CompleteStructType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteStructType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteStructType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteStructHeader$write(out, value.header, "header");
     CompleteStructType$writeMembers(out, value.members, "members");
   } catch (error) {

@@ -27,7 +27,8 @@ export const CompleteTypeDetail: $.DataType<CompleteTypeDetail, CompleteTypeDeta
 
 export function CompleteTypeDetail$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteTypeDetail>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteTypeDetail> = unchecked;
     if (out.openOptional(0, value.builtin !== undefined)) {
       AppliedBuiltinTypeAnnotations$write(out, value.builtin, "builtin");
       out.closeOptional();

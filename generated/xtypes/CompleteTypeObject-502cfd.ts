@@ -113,7 +113,7 @@ export function CompleteTypeObject$write(out: $.Writer, unchecked: unknown, at: 
 
 function CompleteTypeObject$discriminate(out: $.Writer, discriminator: unknown, name: CompleteTypeObject["case"]): void {
   const discriminator$at = out.reserve(1, 1);
-  out.view.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
+  out.ordered.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
   if (CompleteTypeObject$select(discriminator) !== name) throw $.wrongDiscriminator(discriminator, name);
 }
 

@@ -30,9 +30,10 @@ export const CompleteUnionType: $.DataType<CompleteUnionType, CompleteUnionType$
 
 export function CompleteUnionType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteUnionType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteUnionType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     CompleteHeader$write(out, value.header, "header");
     CompleteDiscriminatorMember$write(out, value.discriminator, "discriminator");
     CompleteUnionType$writeMembers(out, value.members, "members");

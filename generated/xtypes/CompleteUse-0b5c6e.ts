@@ -31,10 +31,11 @@ export const CompleteUse: $.DataType<CompleteUse, CompleteUse$Input, object> = /
 
 export function CompleteUse$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<CompleteUse>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<CompleteUse> = unchecked;
     const header = out.openDelimited();
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     TypeIdentifier$write(out, value.type, "type");
     if (out.openOptional(2, value.builtin !== undefined)) {
       AppliedBuiltinMemberAnnotations$write(out, value.builtin, "builtin");

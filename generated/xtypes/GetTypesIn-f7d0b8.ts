@@ -22,7 +22,8 @@ export const GetTypesIn: $.DataType<GetTypesIn, GetTypesIn$Input, object> = /* @
 
 export function GetTypesIn$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<GetTypesIn>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<GetTypesIn> = unchecked;
     const header = out.openDelimited();
     out.openMember(206790757, 5);
     GetTypesIn$writeType_ids(out, value.type_ids, "type_ids");

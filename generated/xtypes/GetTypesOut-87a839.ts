@@ -22,7 +22,8 @@ export const GetTypesOut: $.DataType<GetTypesOut, GetTypesOut$Input, object> = /
 
 export function GetTypesOut$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<GetTypesOut>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<GetTypesOut> = unchecked;
     const header = out.openDelimited();
     out.openMember(41962193, 5);
     GetTypesOut$writeTypes(out, value.types, "types");

@@ -27,9 +27,10 @@ export const MinimalAliasType: $.DataType<MinimalAliasType, MinimalAliasType$Inp
 
 export function MinimalAliasType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalAliasType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalAliasType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     Reserved$write(out, value.header, "header");
     MinimalUse$write(out, value.target, "target");
   } catch (error) {

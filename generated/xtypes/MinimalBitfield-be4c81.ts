@@ -32,13 +32,14 @@ export const MinimalBitfield: $.DataType<MinimalBitfield, MinimalBitfield$Input,
 
 export function MinimalBitfield$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalBitfield>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalBitfield> = unchecked;
     const header = out.openDelimited();
     const position$at = out.reserve(2, 6);
-    out.view.setUint16(position$at, $.uint16(value.position, "position"), out.littleEndian);
-    out.view.setUint16(position$at + 2, $.uint16(value.flags, "flags"), out.littleEndian);
-    out.view.setUint8(position$at + 4, $.uint8(value.bit_count, "bit_count"));
-    out.view.setUint8(position$at + 5, $.uint8(value.holder, "holder"));
+    out.ordered.setUint16(position$at, $.uint16(value.position, "position"), true);
+    out.ordered.setUint16(position$at + 2, $.uint16(value.flags, "flags"), true);
+    out.ordered.setUint8(position$at + 4, $.uint8(value.bit_count, "bit_count"));
+    out.ordered.setUint8(position$at + 5, $.uint8(value.holder, "holder"));
     $.writeNumberArray(out, $.uint8s, value.name_hash, "name_hash", 4);
     out.closeDelimited(header);
   } catch (error) {

@@ -28,11 +28,12 @@ export const MinimalBitflag: $.DataType<MinimalBitflag, MinimalBitflag$Input, ob
 
 export function MinimalBitflag$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalBitflag>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalBitflag> = unchecked;
     const header = out.openDelimited();
     const position$at = out.reserve(2, 4);
-    out.view.setUint16(position$at, $.uint16(value.position, "position"), out.littleEndian);
-    out.view.setUint16(position$at + 2, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(position$at, $.uint16(value.position, "position"), true);
+    out.ordered.setUint16(position$at + 2, $.uint16(value.flags, "flags"), true);
     $.writeNumberArray(out, $.uint8s, value.name_hash, "name_hash", 4);
     out.closeDelimited(header);
   } catch (error) {

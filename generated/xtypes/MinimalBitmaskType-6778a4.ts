@@ -27,10 +27,11 @@ export const MinimalBitmaskType: $.DataType<MinimalBitmaskType, MinimalBitmaskTy
 
 export function MinimalBitmaskType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalBitmaskType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalBitmaskType> = unchecked;
     const header = out.openDelimited();
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     MinimalEnumeratedHeader$write(out, value.header, "header");
     MinimalBitmaskType$writeBits(out, value.bits, "bits");
     out.closeDelimited(header);

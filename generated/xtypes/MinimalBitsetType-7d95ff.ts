@@ -27,10 +27,11 @@ export const MinimalBitsetType: $.DataType<MinimalBitsetType, MinimalBitsetType$
 
 export function MinimalBitsetType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalBitsetType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalBitsetType> = unchecked;
     const header = out.openDelimited();
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     Reserved$write(out, value.header, "header");
     MinimalBitsetType$writeFields(out, value.fields, "fields");
     out.closeDelimited(header);

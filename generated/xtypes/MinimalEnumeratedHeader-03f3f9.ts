@@ -18,10 +18,11 @@ export const MinimalEnumeratedHeader: $.DataType<MinimalEnumeratedHeader, Minima
 
 export function MinimalEnumeratedHeader$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalEnumeratedHeader>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalEnumeratedHeader> = unchecked;
     const header = out.openDelimited();
     const bit_bound$at = out.reserve(2, 2);
-    out.view.setUint16(bit_bound$at, $.uint16(value.bit_bound, "bit_bound"), out.littleEndian);
+    out.ordered.setUint16(bit_bound$at, $.uint16(value.bit_bound, "bit_bound"), true);
     out.closeDelimited(header);
   } catch (error) {
     throw $.within(error, at);

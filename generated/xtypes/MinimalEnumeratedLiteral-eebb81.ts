@@ -27,7 +27,8 @@ export const MinimalEnumeratedLiteral: $.DataType<MinimalEnumeratedLiteral, Mini
 
 export function MinimalEnumeratedLiteral$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalEnumeratedLiteral>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalEnumeratedLiteral> = unchecked;
     const header = out.openDelimited();
     CommonEnumeratedLiteral$write(out, value.common, "common");
     $.writeNumberArray(out, $.uint8s, value.name_hash, "name_hash", 4);

@@ -27,9 +27,10 @@ export const MinimalEnumeratedType: $.DataType<MinimalEnumeratedType, MinimalEnu
 
 export function MinimalEnumeratedType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalEnumeratedType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalEnumeratedType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     MinimalEnumeratedHeader$write(out, value.header, "header");
     MinimalEnumeratedType$writeLiterals(out, value.literals, "literals");
   } catch (error) {

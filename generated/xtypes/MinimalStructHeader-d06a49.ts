@@ -22,7 +22,8 @@ export const MinimalStructHeader: $.DataType<MinimalStructHeader, MinimalStructH
 
 export function MinimalStructHeader$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalStructHeader>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalStructHeader> = unchecked;
     const header = out.openDelimited();
     TypeIdentifier$write(out, value.base, "base");
     out.closeDelimited(header);

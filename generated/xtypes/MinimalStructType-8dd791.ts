@@ -27,9 +27,10 @@ export const MinimalStructType: $.DataType<MinimalStructType, MinimalStructType$
 
 export function MinimalStructType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalStructType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalStructType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     MinimalStructHeader$write(out, value.header, "header");
     MinimalStructType$writeMembers(out, value.members, "members");
   } catch (error) {

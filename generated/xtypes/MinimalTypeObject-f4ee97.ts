@@ -89,7 +89,7 @@ export function MinimalTypeObject$write(out: $.Writer, unchecked: unknown, at: $
 
 function MinimalTypeObject$discriminate(out: $.Writer, discriminator: unknown, name: MinimalTypeObject["case"]): void {
   const discriminator$at = out.reserve(1, 1);
-  out.view.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
+  out.ordered.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
   if (MinimalTypeObject$select(discriminator) !== name) throw $.wrongDiscriminator(discriminator, name);
 }
 

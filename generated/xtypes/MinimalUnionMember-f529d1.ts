@@ -33,11 +33,12 @@ export const MinimalUnionMember: $.DataType<MinimalUnionMember, MinimalUnionMemb
 
 export function MinimalUnionMember$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalUnionMember>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalUnionMember> = unchecked;
     const header = out.openDelimited();
     const id$at = out.reserve(4, 6);
-    out.view.setUint32(id$at, $.uint32(value.id, "id"), out.littleEndian);
-    out.view.setUint16(id$at + 4, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint32(id$at, $.uint32(value.id, "id"), true);
+    out.ordered.setUint16(id$at + 4, $.uint16(value.flags, "flags"), true);
     TypeIdentifier$write(out, value.type, "type");
     $.writeNumberSequence(out, $.int32s, value.labels, "labels");
     $.writeNumberArray(out, $.uint8s, value.name_hash, "name_hash", 4);

@@ -30,9 +30,10 @@ export const MinimalUnionType: $.DataType<MinimalUnionType, MinimalUnionType$Inp
 
 export function MinimalUnionType$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalUnionType>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalUnionType> = unchecked;
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     Reserved$write(out, value.header, "header");
     MinimalUse$write(out, value.discriminator, "discriminator");
     MinimalUnionType$writeMembers(out, value.members, "members");

@@ -30,10 +30,11 @@ export const MinimalUse: $.DataType<MinimalUse, MinimalUse$Input, object> = /* @
 
 export function MinimalUse$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<MinimalUse>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<MinimalUse> = unchecked;
     const header = out.openDelimited();
     const flags$at = out.reserve(2, 2);
-    out.view.setUint16(flags$at, $.uint16(value.flags, "flags"), out.littleEndian);
+    out.ordered.setUint16(flags$at, $.uint16(value.flags, "flags"), true);
     TypeIdentifier$write(out, value.type, "type");
     out.closeDelimited(header);
   } catch (error) {

@@ -28,12 +28,13 @@ export const PlainArraySmall: $.DataType<PlainArraySmall, PlainArraySmall$Input,
 
 export function PlainArraySmall$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<PlainArraySmall>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<PlainArraySmall> = unchecked;
     out.descend();
     const equiv_kind$at = out.reserve(1, 1);
-    out.view.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
+    out.ordered.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
     const element_flags$at = out.reserve(2, 2);
-    out.view.setUint16(element_flags$at, $.uint16(value.element_flags, "element_flags"), out.littleEndian);
+    out.ordered.setUint16(element_flags$at, $.uint16(value.element_flags, "element_flags"), true);
     $.writeNumberSequence(out, $.uint8s, value.dimensions, "dimensions");
     TypeIdentifier$write(out, value.element, "element");
     out.ascend();

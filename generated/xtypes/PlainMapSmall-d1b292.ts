@@ -33,16 +33,17 @@ export const PlainMapSmall: $.DataType<PlainMapSmall, PlainMapSmall$Input, objec
 
 export function PlainMapSmall$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<PlainMapSmall>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<PlainMapSmall> = unchecked;
     out.descend();
     const equiv_kind$at = out.reserve(1, 1);
-    out.view.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
+    out.ordered.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
     const element_flags$at = out.reserve(2, 3);
-    out.view.setUint16(element_flags$at, $.uint16(value.element_flags, "element_flags"), out.littleEndian);
-    out.view.setUint8(element_flags$at + 2, $.uint8(value.bound, "bound"));
+    out.ordered.setUint16(element_flags$at, $.uint16(value.element_flags, "element_flags"), true);
+    out.ordered.setUint8(element_flags$at + 2, $.uint8(value.bound, "bound"));
     TypeIdentifier$write(out, value.element, "element");
     const key_flags$at = out.reserve(2, 2);
-    out.view.setUint16(key_flags$at, $.uint16(value.key_flags, "key_flags"), out.littleEndian);
+    out.ordered.setUint16(key_flags$at, $.uint16(value.key_flags, "key_flags"), true);
     TypeIdentifier$write(out, value.key, "key");
     out.ascend();
   } catch (error) {

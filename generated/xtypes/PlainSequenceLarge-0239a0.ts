@@ -28,14 +28,15 @@ export const PlainSequenceLarge: $.DataType<PlainSequenceLarge, PlainSequenceLar
 
 export function PlainSequenceLarge$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<PlainSequenceLarge>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<PlainSequenceLarge> = unchecked;
     out.descend();
     const equiv_kind$at = out.reserve(1, 1);
-    out.view.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
+    out.ordered.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
     const element_flags$at = out.reserve(2, 2);
-    out.view.setUint16(element_flags$at, $.uint16(value.element_flags, "element_flags"), out.littleEndian);
+    out.ordered.setUint16(element_flags$at, $.uint16(value.element_flags, "element_flags"), true);
     const bound$at = out.reserve(4, 4);
-    out.view.setUint32(bound$at, $.uint32(value.bound, "bound"), out.littleEndian);
+    out.ordered.setUint32(bound$at, $.uint32(value.bound, "bound"), true);
     TypeIdentifier$write(out, value.element, "element");
     out.ascend();
   } catch (error) {

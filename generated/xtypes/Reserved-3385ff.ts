@@ -16,7 +16,7 @@ export const Reserved: $.DataType<Reserved, Reserved, object> = /* @__PURE__ */ 
 
 export function Reserved$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    $.object<Reserved>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
     const header = out.openDelimited();
     out.closeDelimited(header);
   } catch (error) {

@@ -27,11 +27,12 @@ export const SampleIdentity: $.DataType<SampleIdentity, SampleIdentity$Input, ob
 
 export function SampleIdentity$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<SampleIdentity>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<SampleIdentity> = unchecked;
     $.writeNumberArray(out, $.uint8s, value.writer_guid, "writer_guid", 16);
     const sequence_high$at = out.reserve(4, 8);
-    out.view.setInt32(sequence_high$at, $.int32(value.sequence_high, "sequence_high"), out.littleEndian);
-    out.view.setUint32(sequence_high$at + 4, $.uint32(value.sequence_low, "sequence_low"), out.littleEndian);
+    out.ordered.setInt32(sequence_high$at, $.int32(value.sequence_high, "sequence_high"), true);
+    out.ordered.setUint32(sequence_high$at + 4, $.uint32(value.sequence_low, "sequence_low"), true);
   } catch (error) {
     throw $.within(error, at);
   }

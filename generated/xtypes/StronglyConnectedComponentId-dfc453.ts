@@ -36,14 +36,15 @@ export const StronglyConnectedComponentId: $.DataType<StronglyConnectedComponent
 
 export function StronglyConnectedComponentId$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<StronglyConnectedComponentId>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<StronglyConnectedComponentId> = unchecked;
     const header = out.openDelimited();
     const equiv_kind$at = out.reserve(1, 1);
-    out.view.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
+    out.ordered.setUint8(equiv_kind$at, $.uint8(value.equiv_kind, "equiv_kind"));
     $.writeNumberArray(out, $.uint8s, value.hash, "hash", 14);
     const length$at = out.reserve(4, 8);
-    out.view.setInt32(length$at, $.int32(value.length, "length"), out.littleEndian);
-    out.view.setInt32(length$at + 4, $.int32(value.index, "index"), out.littleEndian);
+    out.ordered.setInt32(length$at, $.int32(value.length, "length"), true);
+    out.ordered.setInt32(length$at + 4, $.int32(value.index, "index"), true);
     out.closeDelimited(header);
   } catch (error) {
     throw $.within(error, at);

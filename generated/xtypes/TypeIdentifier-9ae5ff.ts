@@ -69,25 +69,25 @@ export function TypeIdentifier$write(out: $.Writer, unchecked: unknown, at: $.St
       case "small_string": {
         TypeIdentifier$discriminate(out, value.discriminator ?? 112, "small_string");
         const small_string$at = out.reserve(1, 1);
-        out.view.setUint8(small_string$at, $.uint8(value.value, "small_string"));
+        out.ordered.setUint8(small_string$at, $.uint8(value.value, "small_string"));
         break;
       }
       case "large_string": {
         TypeIdentifier$discriminate(out, value.discriminator ?? 113, "large_string");
         const large_string$at = out.reserve(4, 4);
-        out.view.setUint32(large_string$at, $.uint32(value.value, "large_string"), out.littleEndian);
+        out.ordered.setUint32(large_string$at, $.uint32(value.value, "large_string"), true);
         break;
       }
       case "small_wstring": {
         TypeIdentifier$discriminate(out, value.discriminator ?? 114, "small_wstring");
         const small_wstring$at = out.reserve(1, 1);
-        out.view.setUint8(small_wstring$at, $.uint8(value.value, "small_wstring"));
+        out.ordered.setUint8(small_wstring$at, $.uint8(value.value, "small_wstring"));
         break;
       }
       case "large_wstring": {
         TypeIdentifier$discriminate(out, value.discriminator ?? 115, "large_wstring");
         const large_wstring$at = out.reserve(4, 4);
-        out.view.setUint32(large_wstring$at, $.uint32(value.value, "large_wstring"), out.littleEndian);
+        out.ordered.setUint32(large_wstring$at, $.uint32(value.value, "large_wstring"), true);
         break;
       }
       case "small_sequence": {
@@ -150,7 +150,7 @@ export function TypeIdentifier$write(out: $.Writer, unchecked: unknown, at: $.St
 
 function TypeIdentifier$discriminate(out: $.Writer, discriminator: unknown, name: TypeIdentifier["case"]): void {
   const discriminator$at = out.reserve(1, 1);
-  out.view.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
+  out.ordered.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
   if (TypeIdentifier$select(discriminator) !== name) throw $.wrongDiscriminator(discriminator, name);
 }
 

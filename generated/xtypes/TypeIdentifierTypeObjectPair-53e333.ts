@@ -25,7 +25,8 @@ export const TypeIdentifierTypeObjectPair: $.DataType<TypeIdentifierTypeObjectPa
 
 export function TypeIdentifierTypeObjectPair$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<TypeIdentifierTypeObjectPair>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<TypeIdentifierTypeObjectPair> = unchecked;
     TypeIdentifier$write(out, value.id, "id");
     TypeObject$write(out, value.type, "type");
   } catch (error) {

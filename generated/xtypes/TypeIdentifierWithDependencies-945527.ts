@@ -32,11 +32,12 @@ export const TypeIdentifierWithDependencies: $.DataType<TypeIdentifierWithDepend
 
 export function TypeIdentifierWithDependencies$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<TypeIdentifierWithDependencies>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<TypeIdentifierWithDependencies> = unchecked;
     const header = out.openDelimited();
     TypeIdentifierWithSize$write(out, value.type, "type");
     const dependency_count$at = out.reserve(4, 4);
-    out.view.setInt32(dependency_count$at, $.int32(value.dependency_count, "dependency_count"), out.littleEndian);
+    out.ordered.setInt32(dependency_count$at, $.int32(value.dependency_count, "dependency_count"), true);
     TypeIdentifierWithDependencies$writeDependencies(out, value.dependencies, "dependencies");
     out.closeDelimited(header);
   } catch (error) {

@@ -24,11 +24,12 @@ export const TypeIdentifierWithSize: $.DataType<TypeIdentifierWithSize, TypeIden
 
 export function TypeIdentifierWithSize$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<TypeIdentifierWithSize>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<TypeIdentifierWithSize> = unchecked;
     const header = out.openDelimited();
     TypeIdentifier$write(out, value.id, "id");
     const size$at = out.reserve(4, 4);
-    out.view.setUint32(size$at, $.uint32(value.size, "size"), out.littleEndian);
+    out.ordered.setUint32(size$at, $.uint32(value.size, "size"), true);
     out.closeDelimited(header);
   } catch (error) {
     throw $.within(error, at);

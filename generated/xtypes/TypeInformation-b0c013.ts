@@ -30,7 +30,8 @@ export const TypeInformation: $.DataType<TypeInformation, TypeInformation$Input,
 
 export function TypeInformation$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<TypeInformation>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<TypeInformation> = unchecked;
     const header = out.openDelimited();
     out.openMember(4097, 4);
     TypeIdentifierWithDependencies$write(out, value.minimal, "minimal");

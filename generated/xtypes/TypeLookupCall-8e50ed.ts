@@ -45,7 +45,7 @@ export function TypeLookupCall$write(out: $.Writer, unchecked: unknown, at: $.St
 
 function TypeLookupCall$discriminate(out: $.Writer, discriminator: unknown, name: TypeLookupCall["case"]): void {
   const discriminator$at = out.reserve(4, 4);
-  out.view.setInt32(discriminator$at, $.int32(discriminator, "discriminator"), out.littleEndian);
+  out.ordered.setInt32(discriminator$at, $.int32(discriminator, "discriminator"), true);
   if (TypeLookupCall$select(discriminator) !== name) throw $.wrongDiscriminator(discriminator, name);
 }
 

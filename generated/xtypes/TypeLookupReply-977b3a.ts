@@ -27,10 +27,11 @@ export const TypeLookupReply: $.DataType<TypeLookupReply, TypeLookupReply$Input,
 
 export function TypeLookupReply$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<TypeLookupReply>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<TypeLookupReply> = unchecked;
     SampleIdentity$write(out, value.request_id, "request_id");
     const remote_exception$at = out.reserve(4, 4);
-    out.view.setInt32(remote_exception$at, $.int32(value.remote_exception, "remote_exception"), out.littleEndian);
+    out.ordered.setInt32(remote_exception$at, $.int32(value.remote_exception, "remote_exception"), true);
     TypeLookupReturn$write(out, value.outcome, "outcome");
   } catch (error) {
     throw $.within(error, at);

@@ -27,7 +27,8 @@ export const TypeLookupRequest: $.DataType<TypeLookupRequest, TypeLookupRequest$
 
 export function TypeLookupRequest$write(out: $.Writer, unchecked: unknown, at: $.Step): void {
   try {
-    const value = $.object<TypeLookupRequest>(unchecked);
+    if (typeof unchecked !== "object" || unchecked === null || Array.isArray(unchecked)) throw $.notAnObject(unchecked);
+    const value: $.Unchecked<TypeLookupRequest> = unchecked;
     SampleIdentity$write(out, value.id, "id");
     $.writeString(out, value.instance_name, "instance_name");
     TypeLookupCall$write(out, value.call, "call");

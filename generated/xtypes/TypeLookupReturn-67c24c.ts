@@ -45,7 +45,7 @@ export function TypeLookupReturn$write(out: $.Writer, unchecked: unknown, at: $.
 
 function TypeLookupReturn$discriminate(out: $.Writer, discriminator: unknown, name: TypeLookupReturn["case"]): void {
   const discriminator$at = out.reserve(4, 4);
-  out.view.setInt32(discriminator$at, $.int32(discriminator, "discriminator"), out.littleEndian);
+  out.ordered.setInt32(discriminator$at, $.int32(discriminator, "discriminator"), true);
   if (TypeLookupReturn$select(discriminator) !== name) throw $.wrongDiscriminator(discriminator, name);
 }
 

@@ -53,7 +53,7 @@ export function TypeObject$write(out: $.Writer, unchecked: unknown, at: $.Step):
 
 function TypeObject$discriminate(out: $.Writer, discriminator: unknown, name: TypeObject["case"]): void {
   const discriminator$at = out.reserve(1, 1);
-  out.view.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
+  out.ordered.setUint8(discriminator$at, $.uint8(discriminator, "discriminator"));
   if (TypeObject$select(discriminator) !== name) throw $.wrongDiscriminator(discriminator, name);
 }
 

@@ -7,10 +7,15 @@ export type Unchecked<T> = { readonly [Name in keyof T]?: unknown };
 /** The fields of any union. */
 export type Union = Record<"case" | "value" | "discriminator", unknown>;
 
-/** Checks a struct, union or bitset. */
+/** Checks a struct, union or bitset. A generated struct spells this test out, since nested calls outgrow inlining. */
 export function object<T>(value: unknown): Unchecked<T> {
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
-  throw mismatch("an object", value, "");
+  throw notAnObject(value);
+}
+
+/** The fault of a value that fails `object`. */
+export function notAnObject(value: unknown): Fault {
+  return mismatch("an object", value, "");
 }
 
 /** A member whose name every object inherits, such as `toString`. */
@@ -92,7 +97,10 @@ export function float32(value: unknown, at: Step): number {
 
 /** Checks a `double` or `long double`. */
 export function float64(value: unknown, at: Step): number {
-  if (typeof value === "number") return value;
+  return typeof value === "number" ? value : refuseNumber(value, at);
+}
+
+function refuseNumber(value: unknown, at: Step): never {
   throw mismatch("a number", value, at);
 }
 

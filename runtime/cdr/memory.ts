@@ -9,7 +9,7 @@ const SCRATCH_BYTES = 4096;
 const MAX_KEPT_BYTES = 8 << 20;
 /** The most of a caller's memory that a reader holds on to between payloads. */
 const MAX_HELD_BYTES = 65_536;
-const POOL_BYTES = 32_768;
+const POOL_BYTES = 65_536;
 /** A pool with less room than this is not used again. */
 const MIN_POOL_ROOM_BYTES = 256;
 /** Up to this size, copying a payload is quicker than making a `DataView` of it. */

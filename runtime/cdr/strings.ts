@@ -15,10 +15,36 @@ function overBound(length: number, unit: string, bound: number): string {
 
 /** Writes a `string`. Its bound counts UTF-8 bytes. */
 export function writeString(out: Writer, value: unknown, at: Step, bound = Infinity): void {
+  if (value === repeated.text && repeated.text.length <= bound) writeRepeated(out);
+  else writeAnyString(out, value, at, bound);
+}
+
+/** A frame name or key tends to be the same in sample after sample, and words are quicker to copy than characters. */
+const repeated = { text: "", candidate: "", words: /* @__PURE__ */ new Int32Array(SHORT_LENGTH / 4 + 1) };
+
+function writeRepeated(out: Writer): void {
+  const { text, words } = repeated;
+  const size = text.length + 1;
+  const offset = out.reserve(4, size + 7);
+  const { view } = out;
+  view.setUint32(offset, size, out.littleEndian);
+  for (let at = 0; at < size; at += 4) view.setInt32(offset + 4 + at, words[at >> 2]!, true);
+  out.position -= 3;
+}
+
+function noteAscii(text: string): void {
+  if (text !== repeated.candidate) return void (repeated.candidate = text);
+  repeated.text = text;
+  repeated.words.fill(0);
+  for (let at = 0; at < text.length; at++) repeated.words[at >> 2]! |= text.charCodeAt(at) << ((at & 3) * 8);
+}
+
+function writeAnyString(out: Writer, value: unknown, at: Step, bound: number): void {
   if (typeof value !== "string") throw mismatch("a string", value, at);
   let length = value.length;
   const offset = out.reserve(4, length + 5) + 4;
   if (length > SHORT_LENGTH || !copyAscii(value, out.bytes, offset)) length = copyUtf8(value, out, offset, at);
+  else noteAscii(value);
   if (length > bound) throw new Fault(overBound(length, "bytes", bound), at);
   out.view.setUint32(offset - 4, length + 1, out.littleEndian);
   out.bytes[offset + length] = 0;

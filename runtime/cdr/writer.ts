@@ -9,12 +9,16 @@ import {
   PID_MUST_UNDERSTAND,
 } from "./encapsulation.js";
 import { Fault, MAX_DEPTH, tooDeep } from "./fault.js";
+import { SwappingView } from "./swapping-view.js";
 
-/** RTPS carries a sample's size in 32 bits. */
-const MAX_PAYLOAD_BYTES = 0xfffffffc;
+/** RTPS carries a sample's size in 32 bits, and a buffer of Node.js 20 holds no more. */
+const MAX_PAYLOAD_BYTES = 0xfffffff0;
 
 /** Room for the members after a large array, so that they do not cause a second copy of it. */
 const SLACK_BYTES = 1024;
+
+/** Padding is cleared by one store of this size, so a buffer ends this far past its capacity. */
+const OVERSHOOT_BYTES = 8;
 
 /** A member header whose length is not known yet. */
 interface OpenMember {
@@ -30,6 +34,8 @@ export class Writer {
   /** Replaced by `reserve` when the payload outgrows it, as is `view`. */
   declare bytes: Uint8Array;
   declare view: DataView;
+  /** Asked for little-endian, it stores in the payload's byte order. */
+  declare ordered: DataView;
   declare buffer: ArrayBufferLike;
   /** Where the payload starts in `bytes`. */
   start = 0;
@@ -47,9 +53,9 @@ export class Writer {
   private readonly members: (OpenMember | undefined)[] = [];
 
   constructor(capacityBytes: number) {
-    this.buffer = new ArrayBuffer(capacityBytes);
+    this.buffer = new ArrayBuffer(capacityBytes + OVERSHOOT_BYTES);
     this.bytes = new Uint8Array(this.buffer);
-    this.view = new DataView(this.buffer);
+    this.ordered = this.view = new DataView(this.buffer);
     this.capacity = capacityBytes;
   }
 
@@ -58,7 +64,7 @@ export class Writer {
     this.view.setUint32(start, (littleEndian ? encoding | 1 : encoding) << 16);
     this.start = start;
     this.position = this.origin = start + HEADER_BYTES;
-    this.littleEndian = littleEndian;
+    if (littleEndian !== this.littleEndian) this.setOrder(littleEndian);
     this.legacy = false;
     this.xcdr2 = encoding >= CDR2;
     this.alignmentMask = this.xcdr2 ? 3 : 7;
@@ -67,10 +73,7 @@ export class Writer {
   /** Pads the payload and notes the padding in its header. */
   close(): void {
     const padding = -this.position & 3;
-    if (padding !== 0) {
-      this.reserve(4, 0);
-      this.bytes[this.start + 3] = padding;
-    }
+    if (padding !== 0) this.padEnd(padding);
     this.length = this.position - this.start;
   }
 
@@ -80,7 +83,7 @@ export class Writer {
     const offset = position + ((this.origin - position) & (alignment - 1) & this.alignmentMask);
     const end = offset + size;
     if (end > this.capacity) this.grow(end);
-    for (let index = position; index < offset; index++) this.bytes[index] = 0;
+    if (offset !== position) this.view.setFloat64(position, 0);
     this.position = end;
     return offset;
   }
@@ -179,14 +182,25 @@ export class Writer {
     this.view.setUint16(offset + 2, length, this.littleEndian);
   }
 
+  private padEnd(padding: number): void {
+    this.reserve(4, 0);
+    this.bytes[this.start + 3] = padding;
+  }
+
+  private setOrder(littleEndian: boolean): void {
+    this.littleEndian = littleEndian;
+    this.ordered = littleEndian ? this.view : new SwappingView(this.buffer);
+  }
+
   private grow(end: number): void {
     if (end > MAX_PAYLOAD_BYTES) throw new Fault("takes the payload past 4 GiB");
     this.capacity = Math.min(Math.max(end + SLACK_BYTES, 2 * this.position), MAX_PAYLOAD_BYTES);
     // Clearing what is about to be filled would double the cost of a large array.
-    this.buffer = Buffer.allocUnsafeSlow(this.capacity).buffer;
+    this.buffer = Buffer.allocUnsafeSlow(this.capacity + OVERSHOOT_BYTES).buffer;
     const bytes = new Uint8Array(this.buffer).fill(0, 0, this.start).fill(0, end);
     bytes.set(this.bytes.subarray(this.start, this.position), this.start);
     this.bytes = bytes;
     this.view = new DataView(this.buffer);
+    this.setOrder(this.littleEndian);
   }
 }
