@@ -132,7 +132,8 @@ export class RtpsWriter implements ProxyOwner {
   }
 
   #release(): void {
-    this.history.release(this.acknowledged);
+    // With no reader to set the pace, a burst would outrun the first that is found by more than `close()` waits for.
+    if (this.#all.length > 0 || !this.history.isHolding) this.history.release(this.acknowledged);
   }
 
   #regroup(): void {
