@@ -18,6 +18,13 @@ export interface WriterHistorySettings {
   readonly onForgotten?: (instance: WriterInstance) => void;
 }
 
+/** A time in which every change is kept for readers that are yet to be discovered. */
+interface Hold {
+  /** The last sequence number before it began. */
+  readonly after: number;
+  addedBytes: number;
+}
+
 export function depthOf(history: History): number {
   return history === "keep-all" ? Infinity : history.depth;
 }
@@ -30,8 +37,6 @@ export class WriterHistory {
     this.instances.delete(instance.id);
     this.#settings.onForgotten?.(instance);
   });
-  /** While it is set, every change is kept for readers that are yet to be discovered. */
-  isHolding = false;
   readonly #log = new ChangeLog();
   readonly #pool: PayloadPool | undefined;
   readonly #settings: WriterHistorySettings;
@@ -43,6 +48,7 @@ export class WriterHistory {
   #queued = 0;
   #queuedBytes = 0;
   #heldBytes = 0;
+  #hold: Hold | undefined;
 
   constructor(settings: WriterHistorySettings) {
     this.#settings = settings;
@@ -66,6 +72,14 @@ export class WriterHistory {
     return this.#log.from(this.#released + 1) !== undefined;
   }
 
+  get isHolding(): boolean {
+    return this.#hold !== undefined;
+  }
+
+  set isHolding(isHolding: boolean) {
+    this.#hold = isHolding ? (this.#hold ?? { after: this.last, addedBytes: 0 }) : undefined;
+  }
+
   /** The first change at or after a sequence number. */
   from(sequenceNumber: number): CacheChange | undefined {
     return this.#log.from(sequenceNumber);
@@ -77,7 +91,7 @@ export class WriterHistory {
     if (depth === Infinity && (this.#queued >= this.#maxQueued || this.#queuedBytes >= QUEUE_BYTES)) {
       return "the queue of unacknowledged samples";
     }
-    if (this.isHolding && depth === Infinity && this.#heldBytes >= HOLD_BYTES) return "the hold for discovery";
+    if (this.#isHoldFull()) return "the hold for discovery";
     // Unregistering is how a program frees an instance, so the limits on what is kept do not stop it.
     if (statusInfo & STATUS_UNREGISTERED && this.#heldBytes < HISTORY_BYTES * 2) return undefined;
     if (!instance) {
@@ -113,6 +127,7 @@ export class WriterHistory {
     this.#queued++;
     this.#queuedBytes += length;
     this.#heldBytes += length + SAMPLE_OVERHEAD_BYTES;
+    if (this.#hold) this.#hold.addedBytes += length + SAMPLE_OVERHEAD_BYTES;
     this.#addToInstance(change, change.instance);
   }
 
@@ -148,6 +163,12 @@ export class WriterHistory {
   retire(instance: WriterInstance): void {
     instance.isRegistered = false;
     this.#limitDurable(instance, 0);
+  }
+
+  /** Durable changes from before the hold are not its doing, and those that expired take no room. */
+  #isHoldFull(): boolean {
+    if (!this.#hold || this.#settings.depth !== Infinity) return false;
+    return Math.min(this.#hold.addedBytes, this.#heldBytes) >= HOLD_BYTES;
   }
 
   #limitDurable(instance: WriterInstance, depth: number): void {

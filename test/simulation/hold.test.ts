@@ -1,9 +1,12 @@
 // The hold for discovery where it meets back-pressure, limits and durability.
 import { expect, test } from "vitest";
-import type { Message } from "../../generated/trial/index.js";
+import { Named, type Message } from "../../generated/trial/index.js";
 import type { Reader } from "../../runtime/index.js";
-import { SimulatedNetwork } from "./network.js";
-import { codes, range, seqs, topic, writeAll } from "./scenario.js";
+import { SimulatedNetwork, type SimulatedParticipant } from "./network.js";
+import { codes, collect, connected, message, range, seqs, topic, writeAll } from "./scenario.js";
+
+const MiB = 1 << 20;
+const durable = { durability: "transient-local" } as const;
 
 /** Takes `count` samples every 100 ms. */
 function takeSlowly(network: SimulatedNetwork, reader: Reader<Message>, count: number) {
@@ -16,6 +19,15 @@ function takeSlowly(network: SimulatedNetwork, reader: Reader<Message>, count: n
   return taken;
 }
 
+/** Makes the publisher's writers hold again, for a reader whose type takes 3 s to be given up on. */
+async function addUndecidedReader(network: SimulatedNetwork, publisher: SimulatedParticipant) {
+  const stranger = network.join();
+  await network.run(1000);
+  stranger.createReader(Named.topic(topic.name));
+  await network.run(network.delayMs * 1.5);
+  network.partition(publisher, stranger);
+}
+
 test("a burst before any reader is found is paced, so that closing delivers all of it", async () => {
   const network = new SimulatedNetwork();
   const taken = takeSlowly(network, network.join().createReader(topic), 400);
@@ -26,4 +38,11 @@ test("a burst before any reader is found is paced, so that closing delivers all 
   await network.until(publisher.close());
   await network.run(3000);
   expect([taken.length, codes(publisher)]).toEqual([40_000, []]);
+});
+
+test("durable samples from before do not count toward the hold's bound", async () => {
+  const { network, a, writer } = await connected(durable, { history: { depth: 1 } });
+  await network.until(writeAll(writer, range(1, 33), MiB, 33).then(() => writer.waitForAcknowledgments()));
+  await addUndecidedReader(network, a);
+  await network.until(writer.write(message(34)), 0);
 });
