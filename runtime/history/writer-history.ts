@@ -141,7 +141,7 @@ export class WriterHistory {
       else this.#remove(change);
     }
     this.#acknowledged = upTo;
-    if (!this.isHolding) this.#released = upTo;
+    if (!this.isHolding || upTo < this.#released) this.#released = upTo;
   }
 
   /** Removes what was written at or before a time, and returns when the oldest of the rest was written. */

@@ -46,3 +46,15 @@ test("durable samples from before do not count toward the hold's bound", async (
   await addUndecidedReader(network, a);
   await network.until(writer.write(message(34)), 0);
 });
+
+test("a late joiner's history is kept for it while the writer holds", async () => {
+  const { network, a, b, writer } = await connected({ ...durable, durabilityHistory: { depth: 3 } });
+  await network.until(writeAll(writer, range(1, 3)).then(() => writer.waitForAcknowledgments()));
+  await addUndecidedReader(network, a);
+  const late = b.createReader(topic, { ...durable, resourceLimits: { maxSamples: 1 } });
+  await network.until(() => writer.matchedCount === 2);
+  await writeAll(writer, range(4, 6));
+  const samples = collect(late);
+  await network.run(1000);
+  expect(seqs(samples)).toEqual(range(1, 6));
+});
