@@ -47,6 +47,12 @@ export class WriterHistory {
   #released = 0;
   #queued = 0;
   #queuedBytes = 0;
+  /**
+   * How far the queue may exceed its bound, for the backlog of a reader that was found during a hold. Each
+   * acknowledgment takes back half of what it frees, so writes go on while the backlog shrinks.
+   */
+  #excess = 0;
+  #excessBytes = 0;
   #heldBytes = 0;
   #hold: Hold | undefined;
 
@@ -87,10 +93,8 @@ export class WriterHistory {
 
   /** The limit that keeps a change of this instance out, if any. */
   limitReached(instance: WriterInstance | undefined, statusInfo: number): string | undefined {
-    const { depth, limits } = this.#settings;
-    if (depth === Infinity && (this.#queued >= this.#maxQueued || this.#queuedBytes >= QUEUE_BYTES)) {
-      return "the queue of unacknowledged samples";
-    }
+    const { limits } = this.#settings;
+    if (this.#isQueueFull()) return "the queue of unacknowledged samples";
     if (this.#isHoldFull()) return "the hold for discovery";
     // Unregistering is how a program frees an instance, so the limits on what is kept do not stop it.
     if (statusInfo & STATUS_UNREGISTERED && this.#heldBytes < HISTORY_BYTES * 2) return undefined;
@@ -133,6 +137,7 @@ export class WriterHistory {
 
   /** Says that no reader needs anything up to this sequence number. It falls when a late joiner matches. */
   release(upTo: number): void {
+    if (this.#hold) this.#requeue(Math.max(upTo, this.#hold.after) + 1);
     for (let next = (this.isHolding ? this.#acknowledged : this.#released) + 1; next <= upTo;) {
       const change = this.#log.from(next);
       if (!change || change.sequenceNumber > upTo) break;
@@ -163,6 +168,11 @@ export class WriterHistory {
   retire(instance: WriterInstance): void {
     instance.isRegistered = false;
     this.#limitDurable(instance, 0);
+  }
+
+  #isQueueFull(): boolean {
+    if (this.#settings.depth !== Infinity) return false;
+    return this.#queued - this.#excess >= this.#maxQueued || this.#queuedBytes - this.#excessBytes >= QUEUE_BYTES;
   }
 
   /** Durable changes from before the hold are not its doing, and those that expired take no room. */
@@ -210,11 +220,29 @@ export class WriterHistory {
     return change;
   }
 
+  /** Puts acknowledged changes back in the queue, so that a late reader's progress through them makes room. */
+  #requeue(first: number): void {
+    for (let next = first; next <= this.#acknowledged;) {
+      const change = this.#log.from(next);
+      if (!change || change.isQueued) break;
+      next = change.sequenceNumber + 1;
+      change.isQueued = true;
+      this.#queued++;
+      this.#excess++;
+      this.#queuedBytes += change.end - change.start;
+      this.#excessBytes += change.end - change.start;
+    }
+  }
+
   #dequeue(change: CacheChange): void {
     if (!change.isQueued) return;
+    const length = change.end - change.start;
     change.isQueued = false;
     this.#queued--;
-    this.#queuedBytes -= change.end - change.start;
+    this.#queuedBytes -= length;
+    if (this.#excess === 0 && this.#excessBytes === 0) return;
+    this.#excess = Math.min(Math.max(this.#excess - 1 / 2, 0), this.#queued);
+    this.#excessBytes = Math.min(Math.max(this.#excessBytes - length / 2, 0), this.#queuedBytes);
   }
 
   /** The change must be the oldest of its instance. */

@@ -40,6 +40,24 @@ test("a burst before any reader is found is paced, so that closing delivers all 
   expect([taken.length, codes(publisher)]).toEqual([40_000, []]);
 });
 
+test("a slow reader that is found late slows the writer and fails no write", async () => {
+  const network = new SimulatedNetwork();
+  const [near, far] = [network.join(), network.join()];
+  collect(near.createReader(topic));
+  const taken = takeSlowly(network, far.createReader(topic), 1);
+  await network.run(1000);
+  const publisher = network.join();
+  network.after(250, network.partition(publisher, far));
+  const writer = publisher.createWriter(topic, { maxBlockingTimeMs: 2000 });
+  await network.until(writer.waitForReaders());
+  await network.until(writeAll(writer, range(1, 400), MiB / 8));
+  // The backlog has shrunk to the two queues of 64 samples and what a window holds.
+  await network.until(writeAll(writer, range(401, 800), MiB / 8));
+  expect(800 - taken.length).toBeLessThanOrEqual(130);
+  await network.until(() => taken.length === 800);
+  expect(taken).toEqual(range(1, 800));
+});
+
 test("durable samples from before do not count toward the hold's bound", async () => {
   const { network, a, writer } = await connected(durable, { history: { depth: 1 } });
   await network.until(writeAll(writer, range(1, 33), MiB, 33).then(() => writer.waitForAcknowledgments()));
