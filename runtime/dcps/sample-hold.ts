@@ -1,4 +1,4 @@
-import type { EndpointProxy } from "../discovery/proxies.js";
+import type { EndpointProxy, ParticipantProxy } from "../discovery/proxies.js";
 import type { Settling } from "../discovery/settling.js";
 import type { RtpsWriter } from "../rtps/rtps-writer.js";
 import { nameParticipant } from "./discovered.js";
@@ -56,13 +56,24 @@ export class SampleHold {
     this.#rtps.setHolding(false);
   }
 
+  /** Stops for a write that can wait no longer. */
+  cutShort(): void {
+    const undecided = [...this.#undecided.keys()].map(({ participant }) => participant);
+    this.#warnOf(new Set([...this.#settling.laggards, ...undecided]), "Raise maxBlockingTimeMs.");
+    this.stop();
+  }
+
   #settled(): void {
+    this.#warnOf(this.#settling.abandoned, "Check that datagrams get through in both directions.");
+    this.#rtps.setHolding(!this.isOver);
+  }
+
+  #warnOf(abandoned: Iterable<ParticipantProxy>, advice: string): void {
     const { title, notifier } = this.#writer;
-    for (const peer of this.#rtps.history.last > 0 ? this.#settling.abandoned : []) {
+    for (const peer of this.#rtps.history.last > 0 ? abandoned : []) {
       const fact = `gave up waiting for the readers of ${nameParticipant(peer)}. Any that it has miss the first samples`;
-      const message = `${title} ${fact}. Check that datagrams get through in both directions.`;
+      const message = `${title} ${fact}. ${advice}`;
       notifier.warn({ code: "DDS_DISCOVERY_INCOMPLETE", cause: peer.sourceAddress, message });
     }
-    this.#rtps.setHolding(!this.isOver);
   }
 }

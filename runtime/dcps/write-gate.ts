@@ -124,10 +124,10 @@ export class WriteGate {
   }
 
   #timeOut(write: Write): void {
-    const { writer, watch, hold } = this.#setup;
+    const { writer, rtps, watch, hold } = this.#setup;
     const { slowest } = watch;
     // Readers that may not exist are no reason to fail a write.
-    if (!hold.isOver && !slowest) return hold.stop();
+    if (!hold.isOver && (!slowest || rtps.history.isHoldInTheWay)) return write.action ? hold.stop() : hold.cutShort();
     if (write.action) {
       watch.warnOfUnacknowledged("changed its QoS", 0);
       hold.stop();

@@ -33,6 +33,11 @@ export class Settling {
     this.#timer.after(ENDPOINT_SETTLE_MS);
   }
 
+  /** The peers that it is waiting for. */
+  get laggards(): ParticipantProxy[] {
+    return this.#progress.laggards().filter((peer) => this.covers(peer));
+  }
+
   /** Whether an endpoint that this peer announces now may be older than ours. */
   covers(peer: ParticipantProxy): boolean {
     return !this.isDone && !peer.isOwn && (this.#awaited?.includes(peer) ?? true);

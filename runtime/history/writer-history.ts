@@ -86,6 +86,11 @@ export class WriterHistory {
     this.#hold = isHolding ? (this.#hold ?? { after: this.last, addedBytes: 0 }) : undefined;
   }
 
+  /** Whether the end of the hold could make room, with no more acknowledgments. */
+  get isHoldInTheWay(): boolean {
+    return this.isHolding && !this.#isQueueFull() && (this.#isHoldFull() || this.#acknowledged > this.#released);
+  }
+
   /** The first change at or after a sequence number. */
   from(sequenceNumber: number): CacheChange | undefined {
     return this.#log.from(sequenceNumber);

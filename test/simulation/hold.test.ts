@@ -1,7 +1,7 @@
 // The hold for discovery where it meets back-pressure, limits and durability.
 import { expect, test } from "vitest";
 import { Named, type Message } from "../../generated/trial/index.js";
-import type { Reader } from "../../runtime/index.js";
+import type { Qos, Reader } from "../../runtime/index.js";
 import { SimulatedNetwork, type SimulatedParticipant } from "./network.js";
 import { codes, collect, connected, message, range, seqs, topic, writeAll } from "./scenario.js";
 
@@ -75,4 +75,36 @@ test("a late joiner's history is kept for it while the writer holds", async () =
   const samples = collect(late);
   await network.run(1000);
   expect(seqs(samples)).toEqual(range(1, 6));
+});
+
+test.each<[string, Qos, number, number]>([
+  ["its bound", {}, 40, MiB],
+  ["maxSamples", { resourceLimits: { maxSamples: 10 } }, 15, 0],
+])("a write that waits for the hold at %s ends the hold rather than fail", async (_, limits, count, size) => {
+  const network = new SimulatedNetwork();
+  const [publisher, subscriber] = [network.join(), network.join()];
+  const samples = collect(subscriber.createReader(topic));
+  const writer = publisher.createWriter(topic, { ...limits, maxBlockingTimeMs: 0 });
+  await network.until(writer.waitForReaders());
+  for (const seq of range(1, count)) {
+    await network.until(writer.write(message(seq, 0, size)));
+    // Every limit is reached with a sample on its way.
+    if (seq % 2 === 1) await network.until(writer.waitForAcknowledgments());
+  }
+  await network.until(writer.close());
+  expect([seqs(samples), codes(publisher)]).toEqual([range(1, count), []]);
+});
+
+test("a write that cuts the hold short warns of a peer whose readers are still coming in", async () => {
+  const network = new SimulatedNetwork();
+  const subscriber = network.join();
+  const reader = subscriber.createReader(topic);
+  await network.run(1000);
+  const publisher = network.join();
+  const writer = publisher.createWriter(topic, { resourceLimits: { maxSamples: 2 }, maxBlockingTimeMs: 100 });
+  await network.until(() => publisher.discoveredParticipants.length);
+  network.after(1000, network.partition(publisher, subscriber));
+  await network.until(writeAll(writer, range(1, 3)), 101);
+  await network.run(2000);
+  expect([reader.take(), codes(publisher)]).toEqual([[], ["DDS_DISCOVERY_INCOMPLETE"]]);
 });
