@@ -1,6 +1,6 @@
 // The annotations of RTI Connext and XTypes 1.1, which are comments that follow what they annotate.
 
-const FLAG = /^(?:key|optional|top[-_]level|nested|external|shared|must_understand|non_serialized)$/i;
+const FLAG = /^(?:key|optional|top[-_]level|nested|external|shared|must_understand|non_serialized|bitset)$/i;
 const BARE = /^(?:final|appendable|mutable|autoid|hashid|topic|default_literal|try_construct)$/i;
 const ONE_WORD = /^(?:id|extensibility|autoid|bit_?bound|position|value)$/i;
 const PARENTHESIZED = /^(?:default|range|min|max|unit|data_representation)$/i;

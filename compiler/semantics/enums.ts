@@ -4,13 +4,15 @@ import type { EnumDefinition, Expression, Name } from "../syntax/tree.js";
 import { Annotations } from "./annotations.js";
 import { integerOf } from "./constants.js";
 import { Scope } from "./scope.js";
+import { standardName } from "./standard-annotations.js";
 import { publish, type Context } from "./unit.js";
 
 const DEFAULT_BIT_BOUND = 32;
 
-function describeType(node: EnumDefinition, context: Context): Scoped & Pick<EnumType, "extensibility" | "bitBound"> {
+type Description = Scoped & Pick<EnumType, "extensibility" | "bitBound">;
+
+function describeType(node: EnumDefinition, annotations: Annotations, context: Context): Description {
   const { unit, scope } = context;
-  const annotations = new Annotations(node, node.kind, context);
   const stated = annotations.extensibility();
   if (stated === "mutable") {
     unit.reporter.warning(
@@ -64,10 +66,10 @@ class Numbering {
 }
 
 /** Defines an enum. Its enumerators belong to the enclosing scope, and can also be named through the enum. */
-export function defineEnum(node: EnumDefinition, context: Context): void {
+function defineEnum(node: EnumDefinition, description: Description, context: Context): void {
   const { unit, scope } = context;
   const enumerators: Enumerator[] = [];
-  const type: EnumType = { kind: "enum", ...describeType(node, context), enumerators };
+  const type: EnumType = { kind: "enum", ...description, enumerators };
   const inner = new Scope(scope, type.name);
   if (!scope.declare(node.name, { kind: "type", type, inner }, unit.reporter)) return;
 
@@ -99,10 +101,10 @@ export function defineEnum(node: EnumDefinition, context: Context): void {
 }
 
 /** Defines a bitmask. Vendors disagree on the scope of its flags, so they are visible in both. */
-export function defineBitmask(node: EnumDefinition, context: Context): void {
+function defineBitmask(node: EnumDefinition, description: Description, context: Context): void {
   const { unit, scope } = context;
   const flags: BitFlag[] = [];
-  const type: BitmaskType = { kind: "bitmask", ...describeType(node, context), flags };
+  const type: BitmaskType = { kind: "bitmask", ...description, flags };
   const inner = new Scope(scope, type.name);
   if (!scope.declare(node.name, { kind: "type", type, inner }, unit.reporter)) return;
 
@@ -122,4 +124,25 @@ export function defineBitmask(node: EnumDefinition, context: Context): void {
     scope.setWeak(name, meaning);
   }
   publish(type, node.name.at, context);
+}
+
+/** XTypes 1.1 writes a bitmask as a `@BitSet enum`, in which `@Value` gives a flag's position. */
+function asBitmask(node: EnumDefinition): EnumDefinition {
+  const enumerators = node.enumerators.map((flag) => ({
+    ...flag,
+    annotations: flag.annotations.map((annotation) =>
+      standardName(annotation.name.parts.join("::")) === "value"
+        ? { ...annotation, name: { ...annotation.name, parts: ["position"] } }
+        : annotation,
+    ),
+  }));
+  return { ...node, kind: "bitmask", enumerators };
+}
+
+/** Defines an enum or a bitmask. */
+export function defineEnumerated(written: EnumDefinition, context: Context): void {
+  const annotations = new Annotations(written, written.kind, context);
+  const node = annotations.flag("bitset") ? asBitmask(written) : written;
+  const define = node.kind === "enum" ? defineEnum : defineBitmask;
+  define(node, describeType(node, annotations, context), context);
 }

@@ -6,7 +6,7 @@ import { declareForward } from "./aggregates.js";
 import { Annotations } from "./annotations.js";
 import { defineBitset } from "./bitsets.js";
 import { literalOf } from "./constants.js";
-import { defineBitmask, defineEnum } from "./enums.js";
+import { defineEnumerated } from "./enums.js";
 import { resolveKeys } from "./keys.js";
 import { spellType } from "./primitives.js";
 import { checkRecursion } from "./recursion.js";
@@ -107,9 +107,8 @@ function define(node: Tree.Definition, context: Context): void {
     case "forward":
       return declareForward(node, context);
     case "enum":
-      return defineEnum(node, context);
     case "bitmask":
-      return defineBitmask(node, context);
+      return defineEnumerated(node, context);
     case "bitset":
       return defineBitset(node, context);
     case "typedef":

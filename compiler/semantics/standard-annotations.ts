@@ -64,6 +64,7 @@ const DEFINITIONS = {
   default_literal: bare("enumerator"),
   position: required("flag"),
   bit_bound: required("enum", "bitmask"),
+  bitset: optional("enum"),
   ignore_literal_names: optional("enum"),
   verbatim: { parameters: ["language", "placement", "text"], required: ["text"] },
   service: { parameters: ["platform"] },

@@ -6,7 +6,7 @@ import type { Parse } from "./recovering-parser.js";
 import { toTerminals } from "./terminals.js";
 import type { Annotation, Specification } from "./tree.js";
 
-const OF_TYPES = /^(?:final|appendable|mutable|extensibility|nested|top_level|topic|autoid|bit_bound)$/i;
+const OF_TYPES = /^(?:final|appendable|mutable|extensibility|nested|top_level|topic|autoid|bit_?bound|bitset)$/i;
 
 let parser: IdlParser | undefined;
 

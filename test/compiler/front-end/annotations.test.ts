@@ -218,3 +218,24 @@ describe("keys", () => {
     ["struct S { long a; }; //@key", "@key does not apply to this struct"],
   ])("refuses %j", (text, message) => expectError(text, message));
 });
+
+describe("a @BitSet enum", () => {
+  it.each([
+    "@BitSet @BitBound(40) enum F { A, @Value(38) B, C };",
+    "enum F {\n A,\n B, //@Value 38\n C\n}; //@BitSet\n   //@BitBound 40",
+    "enum F { A, @position(38) B, C }; //@BitSet true //@BitBound 40",
+    "@BitSet @BitBound(40) typedef enum F { A, @Value(38) B, C } G;",
+  ])("is a bitmask: %j", (text) => {
+    const { F } = model(text);
+    expect(F).toMatchObject({ kind: "bitmask", bitBound: 40 });
+    expect(each(F, "position")).toEqual({ A: 0, B: 38, C: 39 });
+  });
+
+  it("stays an enum where the annotation is false", () => {
+    expect(model("enum E { A }; //@BitSet false").E.kind).toBe("enum");
+  });
+
+  it("refuses a value that could be a mask or a position", () => {
+    expectError("@BitSet enum F { A = 4 };", "a flag has no value; give it a @position");
+  });
+});
