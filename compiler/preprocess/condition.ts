@@ -6,8 +6,24 @@ import type { Macros } from "./macros.js";
 import { foldByPrecedence, integerOperation, PRECEDENCE } from "./operators.js";
 import type { Token } from "./token.js";
 
+/** C99 6.10.1: every operand is an `intmax_t` or a `uintmax_t`. */
+interface Integer {
+  readonly value: bigint;
+  readonly unsigned: boolean;
+}
+
 /** A number, or why there is none. A fault counts only if `&&`, `||` or `?:` does not pass over it. */
-type Value = bigint | string;
+type Value = Integer | string;
+
+const BITS = 64;
+
+function integer(value: bigint | boolean, unsigned = false): Integer {
+  return { value: unsigned ? BigInt.asUintN(BITS, BigInt(value)) : BigInt.asIntN(BITS, BigInt(value)), unsigned };
+}
+
+function isUnsigned(operand: Value): boolean {
+  return typeof operand !== "string" && operand.unsigned;
+}
 
 const TESTS: Record<string, (left: bigint, right: bigint) => boolean> = {
   "==": (left, right) => left === right,
@@ -22,13 +38,16 @@ const TESTS: Record<string, (left: bigint, right: bigint) => boolean> = {
 
 function apply(left: Value, { text }: Token, right: Value): Value {
   if (typeof left === "string") return left;
-  if (text === "&&" && left === 0n) return 0n;
-  if (text === "||" && left !== 0n) return 1n;
+  if (text === "&&" && left.value === 0n) return integer(false);
+  if (text === "||" && left.value !== 0n) return integer(true);
   if (typeof right === "string") return right;
+  // One unsigned operand converts the other, but a shift has the type of what is shifted.
+  const unsigned = left.unsigned || (right.unsigned && text !== "<<" && text !== ">>");
+  const [first, second] = [integer(left.value, unsigned).value, integer(right.value, unsigned).value];
   const test = TESTS[text];
-  const result = test ? BigInt(test(left, right)) : integerOperation(left, text, right);
-  // One bit more than C has, so that signed and unsigned values both fit.
-  return typeof result === "string" ? result : BigInt.asIntN(65, result);
+  if (test) return integer(test(first, second));
+  const result = integerOperation(first, text, second);
+  return typeof result === "string" ? result : integer(result, unsigned);
 }
 
 class Condition {
@@ -53,12 +72,13 @@ class Condition {
       operators.push(this.#tokens[this.#index++]!);
       operands.push(this.#operand(depth));
     }
-    const value = foldByPrecedence(operands, operators, apply);
-    if (!this.#accept("?")) return value;
+    const test = foldByPrecedence(operands, operators, apply);
+    if (!this.#accept("?")) return test;
     const ifTrue = this.#conditional(depth + 1);
     const ifFalse = this.#accept(":") ? this.#conditional(depth + 1) : this.#refuse("expected ':'");
-    if (typeof value === "string") return value;
-    return value === 0n ? ifFalse : ifTrue;
+    if (typeof test === "string") return test;
+    const chosen = test.value === 0n ? ifFalse : ifTrue;
+    return typeof chosen === "string" ? chosen : integer(chosen.value, isUnsigned(ifTrue) || isUnsigned(ifFalse));
   }
 
   #operand(depth: number): Value {
@@ -69,16 +89,18 @@ class Condition {
     }
     const sign = ["!", "~", "-", "+"].find((text) => this.#accept(text));
     if (sign) {
-      const value = this.#operand(depth + 1);
-      if (typeof value === "string" || sign === "+") return value;
-      return sign === "!" ? BigInt(value === 0n) : -value - (sign === "~" ? 1n : 0n);
+      const operand = this.#operand(depth + 1);
+      if (typeof operand === "string" || sign === "+") return operand;
+      const { value, unsigned } = operand;
+      return sign === "!" ? integer(value === 0n) : integer(sign === "~" ? ~value : -value, unsigned);
     }
     const { kind, text = "" } = this.#tokens[this.#index] ?? {};
     const code = kind === "char" ? quotedValue(text)?.codePointAt(0) : undefined;
     const value = kind === "word" ? BigInt(text === "true") : (code ?? integerValue(text));
     if (value === undefined) return this.#refuse("expected an integer");
+    if (value >= 2 ** BITS) return this.#refuse(`an integer of more than ${BITS} bits`);
     this.#index++;
-    return BigInt(value);
+    return integer(BigInt(value), kind === "number" && (/u/i.test(text) || value >= 2 ** (BITS - 1)));
   }
 
   #accept(text: string): boolean {
@@ -116,9 +138,9 @@ function replaceDefined(tokens: readonly Token[], macros: Macros): Token[] {
 /** Whether the expression of an `#if` or `#elif` holds. A faulty one is reported, and does not. */
 export function conditionHolds(tokens: readonly Token[], at: Site, macros: Macros, reporter: Reporter): boolean {
   const condition = new Condition(replaceDefined(macros.expand(tokens, { inCondition: true }), macros));
-  const value = condition.evaluate();
+  const result = condition.evaluate();
   const { fault } = condition;
-  if (!fault && typeof value === "bigint") return value !== 0n;
-  reporter.error("bad-condition", `${fault?.message ?? value} in this condition`, fault?.at ?? at);
+  if (!fault && typeof result !== "string") return result.value !== 0n;
+  reporter.error("bad-condition", `${fault?.message ?? (result as string)} in this condition`, fault?.at ?? at);
   return false;
 }

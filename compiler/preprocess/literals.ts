@@ -5,7 +5,7 @@ const SIMPLE_ESCAPES = new Map(Object.entries({ n: "\n", t: "\t", v: "\v", b: "\
 /** Far beyond 64 bits, and short enough to convert at no cost. */
 const MAX_INTEGER_LENGTH = 200;
 
-/** The value of an integer literal. C's suffixes are allowed, and mean nothing. */
+/** The value of an integer literal. C's suffixes are allowed, and do not change it. */
 export function integerValue(text: string): bigint | undefined {
   const digits = text.length > MAX_INTEGER_LENGTH ? undefined : INTEGER.exec(text)?.[1];
   return digits === undefined ? undefined : BigInt(digits.replace(/^0(?=\d)/, "0o"));

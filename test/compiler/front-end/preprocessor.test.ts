@@ -75,6 +75,11 @@ describe("conditionals", () => {
     ["0x10UL >> 2 == 4 && -1 < 0 && ~0 == -1", true],
     ["'a' == 97", true],
     ["HAS_A", true],
+    ["-1 < 0u", false],
+    ["0u - 1 > 0 && ~0u == 0xFFFFFFFFFFFFFFFF && 0xFFFFFFFFFFFFFFFF == -1", true],
+    ["~0u >> 63 == 1 && -2 >> 1u < 0 && -2 / 2u == 0x7FFFFFFFFFFFFFFF", true],
+    ["0x8000000000000000 > 0 && 0x7FFFFFFFFFFFFFFF > -1 && 0xFFFFFFFF > -1", true],
+    ["(1 ? -1 : 0u) > 0 && (0u < 1) - 2 < 0 && !0u - 2 < 0 && 'u' > -1", true],
   ])("#if %s is %s", (condition, holds) => {
     expect(expand(`#define A 2\n#define HAS_A defined(A)\n#if ${condition}\nyes\n#else\nno\n#endif`)).toBe(
       holds ? "yes" : "no",
@@ -186,6 +191,7 @@ it.each([
   ["#if\n#endif", "expected an integer"],
   ["#if (1\n#endif", "expected ')'"],
   ["#if 1 / 0\n#endif", "division by zero"],
+  ["#if 0x10000000000000000\n#endif", "1:5: an integer of more than 64 bits"],
   ["#ifdef\n#endif", "#ifdef needs a macro name"],
   ["#define 1", "#define needs a macro name"],
   ["#define F(a, a) a", "different names"],
