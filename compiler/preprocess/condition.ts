@@ -15,7 +15,11 @@ interface Integer {
 /** A number, or why there is none. A fault counts only if `&&`, `||` or `?:` does not pass over it. */
 type Value = Integer | string;
 
+/** Whether the file that an operand names is there. Nothing if it is not `"file"` or `<file>`. */
+export type HasInclude = (operand: readonly Token[], at: Site) => boolean | undefined;
+
 const BITS = 64;
+const HAS_INCLUDE = "__has_include";
 
 function integer(value: bigint | boolean, unsigned = false): Integer {
   return { value: unsigned ? BigInt.asUintN(BITS, BigInt(value)) : BigInt.asIntN(BITS, BigInt(value)), unsigned };
@@ -95,6 +99,7 @@ class Condition {
       return sign === "!" ? integer(value === 0n) : integer(sign === "~" ? ~value : -value, unsigned);
     }
     const { kind, text = "" } = this.#tokens[this.#index] ?? {};
+    if (text === HAS_INCLUDE) return this.#refuse(`expected ("file") or (<file>) after ${HAS_INCLUDE}`);
     const code = kind === "char" ? quotedValue(text)?.codePointAt(0) : undefined;
     const value = kind === "word" ? BigInt(text === "true") : (code ?? integerValue(text));
     if (value === undefined) return this.#refuse("expected an integer");
@@ -116,6 +121,30 @@ class Condition {
   }
 }
 
+/** C23 6.10.2: `__has_include` counts as a macro, so that a file can test for it. */
+export function isDefined(name: string, macros: Macros): boolean {
+  return name === HAS_INCLUDE || macros.has(name);
+}
+
+function truth(token: Token, holds: boolean): Token {
+  return { ...token, kind: "number", text: holds ? "1" : "0" };
+}
+
+/** Replaces each `__has_include(...)` that names a file. */
+function replaceHasInclude(tokens: readonly Token[], hasInclude: HasInclude): Token[] {
+  const output: Token[] = [];
+  let start: number | undefined;
+  for (const token of tokens) {
+    if (token.text === "(" && output.at(-1)?.text === HAS_INCLUDE) start = output.length - 1;
+    output.push(token);
+    if (token.text !== ")" || start === undefined) continue;
+    const found = hasInclude(output.slice(start + 2, -1), output[start]!);
+    if (found !== undefined) output.splice(start, Infinity, truth(output[start]!, found));
+    start = undefined;
+  }
+  return output;
+}
+
 /** Replaces `defined X` and `defined(X)`. */
 function replaceDefined(tokens: readonly Token[], macros: Macros): Token[] {
   const output: Token[] = [];
@@ -126,7 +155,7 @@ function replaceDefined(tokens: readonly Token[], macros: Macros): Token[] {
     if (token.text !== "defined") {
       output.push(token);
     } else if (name?.kind === "word") {
-      output.push({ ...token, kind: "number", text: macros.has(name.text) ? "1" : "0" });
+      output.push(truth(token, isDefined(name.text, macros)));
       index += parenthesized ? 3 : 1;
     } else {
       output.push({ ...token, kind: "other" });
@@ -136,8 +165,16 @@ function replaceDefined(tokens: readonly Token[], macros: Macros): Token[] {
 }
 
 /** Whether the expression of an `#if` or `#elif` holds. A faulty one is reported, and does not. */
-export function conditionHolds(tokens: readonly Token[], at: Site, macros: Macros, reporter: Reporter): boolean {
-  const condition = new Condition(replaceDefined(macros.expand(tokens, { inCondition: true }), macros));
+export function conditionHolds(
+  tokens: readonly Token[],
+  at: Site,
+  macros: Macros,
+  hasInclude: HasInclude,
+  reporter: Reporter,
+): boolean {
+  // A file's name that is written out is not expanded, but a macro may give one.
+  const expanded = macros.expand(replaceHasInclude(tokens, hasInclude), { inCondition: true });
+  const condition = new Condition(replaceDefined(replaceHasInclude(expanded, hasInclude), macros));
   const result = condition.evaluate();
   const { fault } = condition;
   if (!fault && typeof result !== "string") return result.value !== 0n;

@@ -1,5 +1,5 @@
 import type { Reporter } from "../diagnostics/reporter.js";
-import { conditionHolds } from "./condition.js";
+import { conditionHolds, isDefined, type HasInclude } from "./condition.js";
 import type { Macros } from "./macros.js";
 import type { Directive } from "./token.js";
 
@@ -15,10 +15,12 @@ interface Group {
 export class Conditionals {
   readonly #groups: Group[] = [];
   readonly #macros: Macros;
+  readonly #hasInclude: HasInclude;
   readonly #reporter: Reporter;
 
-  constructor(macros: Macros, reporter: Reporter) {
+  constructor(macros: Macros, hasInclude: HasInclude, reporter: Reporter) {
     this.#macros = macros;
+    this.#hasInclude = hasInclude;
     this.#reporter = reporter;
   }
 
@@ -59,8 +61,9 @@ export class Conditionals {
 
   #holds({ hash, tokens }: Directive): boolean {
     const name = tokens[0]!.text;
-    if (name.endsWith("if")) return conditionHolds(tokens.slice(1), hash, this.#macros, this.#reporter);
-    if (tokens[1]?.kind === "word") return this.#macros.has(tokens[1].text) !== name.endsWith("ndef");
+    if (name.endsWith("if"))
+      return conditionHolds(tokens.slice(1), hash, this.#macros, this.#hasInclude, this.#reporter);
+    if (tokens[1]?.kind === "word") return isDefined(tokens[1].text, this.#macros) !== name.endsWith("ndef");
     this.#reporter.error("bad-condition", `#${name} needs a macro name`, tokens[1] ?? hash);
     return false;
   }

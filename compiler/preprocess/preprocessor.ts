@@ -1,13 +1,13 @@
-import path from "node:path";
 import { LIMITS } from "../diagnostics/limits.js";
 import type { Reporter } from "../diagnostics/reporter.js";
 import { SourceFile, type Site } from "../diagnostics/source-file.js";
 import { didYouMean } from "../diagnostics/suggestion.js";
 import { Conditionals } from "./conditionals.js";
+import { readHeader } from "./includes.js";
 import { Macros } from "./macros.js";
 import { Output, type Inclusion } from "./output.js";
 import { scanText } from "./scanner.js";
-import { checkDecoded, pathFrom, type Sources } from "./sources.js";
+import { checkDecoded, type Sources } from "./sources.js";
 import { spell, type Directive, type Token } from "./token.js";
 
 /** The `-I` and `-D` options. */
@@ -17,7 +17,6 @@ export interface PreprocessOptions {
 }
 
 const DIRECTIVES = "include define undef if ifdef ifndef elif else endif pragma error warning".split(" ");
-const ROS_INCLUDE = /^\w+\/(?:msg|srv|action)\/\w+\.idl$/;
 
 class Preprocessor {
   readonly output = new Output();
@@ -45,7 +44,7 @@ class Preprocessor {
   read(file: SourceFile): Inclusion {
     const inclusion: Inclusion = { runs: [] };
     const version = this.#macros.version;
-    const conditionals = new Conditionals(this.#macros, this.#reporter);
+    const conditionals = new Conditionals(this.#macros, (operand, at) => this.#hasInclude(operand, at), this.#reporter);
     const repeated = this.#visited.has(file);
     this.#visited.add(file);
     this.#open.push({ file, version });
@@ -106,11 +105,10 @@ class Preprocessor {
     const at = operands[0] ?? hash;
     const written = spell(/^["<]/.test(at.text) ? operands : this.#macros.expand(operands));
     checkDecoded(written, at, this.#reporter);
-    const [, quoted, angled] = /^(?:"([^"]+)"|<([^>]+)>)/.exec(written) ?? [];
-    const name = (quoted ?? angled)?.replaceAll("\\", "/");
-    if (name === undefined) return this.#reporter.error("bad-directive", '#include needs "file" or <file>', at);
+    const header = readHeader(written, hash, this.#folders);
+    if (!header) return this.#reporter.error("bad-directive", '#include needs "file" or <file>', at);
 
-    const candidates = this.#candidates(name, path.dirname(hash.file.name), quoted !== undefined);
+    const { name, candidates } = header;
     const file = this.#sources.findFirst(candidates, at);
     if (!file) {
       const message = `${name} cannot be found; tried ${[...new Set(candidates)].join(", ")}. Add its folder with -I`;
@@ -128,12 +126,9 @@ class Preprocessor {
     inclusions?.set(file, inclusion);
   }
 
-  #candidates(name: string, ownFolder: string, quoted: boolean): string[] {
-    if (path.isAbsolute(name)) return [name];
-    const folders = quoted ? [ownFolder, ...this.#folders] : [...this.#folders, ownFolder];
-    // ROS 2 names a file from the folder that holds all packages.
-    if (ROS_INCLUDE.test(name)) folders.push(path.join(ownFolder, "../.."));
-    return folders.map((folder) => pathFrom(folder, name));
+  #hasInclude(operand: readonly Token[], at: Site): boolean | undefined {
+    const header = readHeader(spell(operand), at, this.#folders);
+    return header && this.#sources.findFirst(header.candidates, at) !== undefined;
   }
 
   #checkDepth(file: SourceFile, at: Site): void {

@@ -109,6 +109,21 @@ describe("includes", () => {
     expect(analysis.files).toEqual(["a/main.idl", "a/x.idl", "b/y.idl", "b/sub/z.idl", "b/sub/w.idl"].map(at));
   });
 
+  it.each([
+    ['__has_include("near.idl") && __has_include(<sub/far.idl>)', true],
+    ['__has_include("lost.idl") || __has_include(<sub>)', false],
+    ["__has_include(NEAR) && HAS(NEAR) && !HAS(<lost.idl>)", true],
+    ["defined(__has_include) && defined __has_include", true],
+  ])("#if %s is %s", (condition, holds) => {
+    const at = folderWith({
+      "a/main.idl": `#define sub other\n#define NEAR "near.idl"\n#ifdef __has_include\n#define HAS(x) __has_include(x)
+        #endif\n#if ${condition}\nconst boolean A = TRUE;\n#else\nconst boolean A = FALSE;\n#endif`,
+      "a/near.idl": "const long NOT_INCLUDED = 1;",
+      "b/sub/far.idl": "",
+    });
+    expect(values(declared(analyze([at("a/main.idl")], { include: [at("b")] })))).toEqual({ A: holds });
+  });
+
   it("knows a file by any path, and follows .. out of a linked folder", () => {
     const at = folderWith({
       "main.idl": '#include "real/once.idl"\n#include "link/a.idl"',
@@ -192,6 +207,7 @@ it.each([
   ["#if (1\n#endif", "expected ')'"],
   ["#if 1 / 0\n#endif", "division by zero"],
   ["#if 0x10000000000000000\n#endif", "1:5: an integer of more than 64 bits"],
+  ["#if __has_include(a.idl)\n#endif", '1:5: expected ("file") or (<file>) after __has_include'],
   ["#ifdef\n#endif", "#ifdef needs a macro name"],
   ["#define 1", "#define needs a macro name"],
   ["#define F(a, a) a", "different names"],
