@@ -8,7 +8,7 @@ import { Macros } from "./macros.js";
 import { Output, type Inclusion } from "./output.js";
 import { scanText } from "./scanner.js";
 import { checkDecoded, type Sources } from "./sources.js";
-import { spell, type Directive, type Token } from "./token.js";
+import { spell, withNotes, type Directive, type Token } from "./token.js";
 
 /** The `-I` and `-D` options. */
 export interface PreprocessOptions {
@@ -52,7 +52,7 @@ class Preprocessor {
       if (Array.isArray(section)) {
         if (!conditionals.active) continue;
         if (repeated) this.#macros.charge(section.length, section[0]!);
-        this.#emit(this.#macros.expand(section), inclusion);
+        this.#emit(this.#obeyPragmaOperators(this.#macros.expand(section)), inclusion);
       } else {
         // Passing over a guarded file again is next to free, and happens a lot.
         if (repeated) this.#macros.charge(conditionals.active ? section.tokens.length : 0.01, section.hash);
@@ -89,8 +89,7 @@ class Preprocessor {
         if (operands[0]?.kind === "word") return this.#macros.undefine(operands[0].text);
         return this.#reporter.error("bad-directive", "#undef needs a macro name", hash);
       case "pragma":
-        if (operands[0]?.text === "once") return void this.#once.add(hash.file);
-        return this.#emit([{ ...hash, kind: "pragma", text: `#${spell(operands)}`, operands }], inclusion);
+        return this.#emit([this.#pragma(operands, hash)], inclusion);
       case "error":
         return this.#reporter.error("error-directive", `#${spell(tokens)}`, hash);
       case "warning":
@@ -99,6 +98,30 @@ class Preprocessor {
     checkDecoded(spell(tokens), name, this.#reporter);
     const message = `unknown directive #${name.text}${didYouMean(name.text, DIRECTIVES, "#")}`;
     this.#reporter.error("bad-directive", message, name);
+  }
+
+  /** Obeys `once`. The others are for the parser. */
+  #pragma(operands: readonly Token[], at: Token): Token {
+    if (operands[0]?.text === "once") this.#once.add(at.file);
+    return { ...at, kind: "pragma", text: `#${spell(operands)}`, operands };
+  }
+
+  /** C99 6.10.9: `_Pragma("...")` is a `#pragma` that a macro can make. Otherwise `_Pragma` is a name in IDL. */
+  #obeyPragmaOperators(run: readonly Token[]): readonly Token[] {
+    if (!run.some(({ text }) => text === "_Pragma")) return run;
+    const output: Token[] = [];
+    for (let index = 0; index < run.length; index++) {
+      const token = run[index]!;
+      const [opening, string, closing] = run.slice(index + 1, index + 4);
+      if (token.text === "_Pragma" && opening?.text === "(" && string?.kind === "string" && closing?.text === ")") {
+        const text = string.text.replace(/^L?"|"$|\\(["\\])/g, "$1");
+        output.push(withNotes(this.#pragma(scanText(text, token), token), closing.notes));
+        index += 3;
+      } else {
+        output.push(token);
+      }
+    }
+    return output;
   }
 
   #include(operands: readonly Token[], hash: Token): void {

@@ -4,7 +4,7 @@ import { analyze } from "../../../compiler/analyze.js";
 import { Reporter } from "../../../compiler/diagnostics/reporter.js";
 import { preprocess } from "../../../compiler/preprocess/preprocessor.js";
 import { Sources } from "../../../compiler/preprocess/sources.js";
-import { declared, expectError, folderWith, messages, model, run, shape, values } from "./analysis.js";
+import { declared, expectError, folderWith, keys, messages, model, run, shape, values } from "./analysis.js";
 
 function expand(text: string) {
   const reporter = new Reporter();
@@ -169,6 +169,24 @@ describe("includes", () => {
     });
     expect(Object.keys(declared(analyze([at("a.idl")])))).toEqual(["A"]);
     expect(analyze([at("b.idl")]).diagnostics).toMatchObject([{ code: "include-cycle" }]);
+  });
+});
+
+describe("_Pragma", () => {
+  it.each([
+    '_Pragma("keylist S id")',
+    '_Pragma("DCPS_DATA_KEY \\"S id\\"")',
+    "#define DO(x) _Pragma(#x)\n#define KEY(type, member) DO(keylist type member)\nKEY(S, id)",
+  ])("declares a key: %j", (pragma) => {
+    expect(keys(model(`struct S { long _Pragma; long id; };\n${pragma}`).S)).toEqual(["id"]);
+  });
+
+  it("takes once", () => {
+    const at = folderWith({
+      "main.idl": '#include "a.idl"\nmodule m {\n#include "a.idl"\nconst long B = 2; };',
+      "a.idl": '_Pragma("once")\nconst long A = 1;',
+    });
+    expect(values(declared(analyze([at("main.idl")])))).toEqual({ A: 1n, "m::B": 2n });
   });
 });
 
