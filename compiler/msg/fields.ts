@@ -86,7 +86,7 @@ export function readValue(
   const refuse = (message: string): undefined => reporter.error("bad-value", message, at);
   if (element.kind === "name") return refuse("a field of a message type cannot have a value");
   const quote = /^["']/.exec(text)?.[0];
-  const quoted = quote !== undefined && text.length > 1 && text.endsWith(quote);
+  const quoted = quote !== undefined && text.endsWith(quote);
   const items = collection
     ? splitList(text)
     : [quoted ? { text: text.slice(1, -1), quote } : { text, quote: undefined }];

@@ -2,6 +2,7 @@
 import type { Reporter } from "../diagnostics/reporter.js";
 import type { Site, SourceFile } from "../diagnostics/source-file.js";
 import { dedent } from "../preprocess/doc-text.js";
+import { quotedValue } from "../preprocess/literals.js";
 import { checkDecoded } from "../preprocess/sources.js";
 import type { Name } from "../syntax/tree.js";
 
@@ -36,6 +37,12 @@ function readLine(code: string, at: Site, reporter: Reporter): Line | undefined 
   return { type, name, isConstant, value: isConstant || value.text !== "" ? value : undefined, comments: [] };
 }
 
+/** rosidl starts a comment at any `#`. Its peers have the cut value, so we keep to that, but say so. */
+function checkCutString({ value }: Line, reporter: Reporter): void {
+  if (!value || !/^["']/.test(value.text) || quotedValue(value.text) !== undefined) return;
+  reporter.warning("cut-string", "ROS 2 starts a comment at # even inside quotes, so this string ends there", value.at);
+}
+
 /** Splits a file at its `---` lines, and gives each comment to the message, field or constant that it is about. */
 export function readMessages(file: SourceFile, reporter: Reporter): MessageText[] {
   const messages: MessageText[] = [{ at: { file, offset: 0 }, comments: [], lines: [] }];
@@ -56,6 +63,7 @@ export function readMessages(file: SourceFile, reporter: Reporter): MessageText[
     } else if (code !== "") {
       const line = readLine(code, at, reporter);
       if (line) message.lines.push({ ...line, comments: [...waiting, ...comment] });
+      if (line && hash >= 0) checkCutString(line, reporter);
       waiting = [];
     } else {
       // An indented comment continues the one of the line above.

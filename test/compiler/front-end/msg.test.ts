@@ -32,6 +32,8 @@ Part[2] parts
 pkg/Part[] sequence
 `;
 
+const QUOTED_HASHES = 'string RED="#f00"\nstring url "a/#b"\nstring whole "a" # A comment.\n';
+
 describe("a message", () => {
   it("has its fields, constants, defaults and comments", () => {
     const at = folderWith({ "pkg/msg/Lamp.msg": LAMP, "pkg/msg/Part.msg": "" });
@@ -119,6 +121,17 @@ it.each([
   );
 });
 
+it("warns that # cuts a quoted string short, as it does in ROS 2", () => {
+  const analysis = message(QUOTED_HASHES);
+  const m = declared(analysis);
+  expect(Object.values(values(m))).toEqual([""]);
+  expect(each(m["pkg::msg::M"], "defaultValue")).toEqual({ url: '"a/', whole: "a" });
+  expect(messages(analysis, "warning")).toEqual([
+    "1:12: ROS 2 starts a comment at # even inside quotes, so this string ends there",
+    "2:12: ROS 2 starts a comment at # even inside quotes, so this string ends there",
+  ]);
+});
+
 it("finds messages that exist only as IDL, and takes once what they include", () => {
   const inGeo = (text) => `module geo { module msg { ${text} }; };`;
   const at = folderWith({
@@ -157,7 +170,7 @@ describeWith(["rosidl"], "against rosidl translate", () => {
   });
 
   it("comments and odd values have the same model", () => {
-    const at = folderWith({ "pkg/msg/Lamp.msg": LAMP, "pkg/msg/Part.msg": "" });
-    expectSameAsTranslated(at("pkg"), "pkg", ["msg/Lamp.msg", "msg/Part.msg"]);
+    const at = folderWith({ "pkg/msg/Lamp.msg": LAMP, "pkg/msg/Part.msg": "", "pkg/msg/Cut.msg": QUOTED_HASHES });
+    expectSameAsTranslated(at("pkg"), "pkg", ["msg/Lamp.msg", "msg/Part.msg", "msg/Cut.msg"]);
   });
 });
