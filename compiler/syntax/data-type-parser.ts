@@ -78,9 +78,11 @@ export class DataTypeParser extends TypeParser {
     if (this.#isForward()) return { kind: "forward", of: "union", name, annotations: [] };
     const definitions: Tree.Definition[] = [];
     this.CONSUME(T.Switch);
+    const start = this.position;
     this.CONSUME(T.OpenParen);
     const owner: Tree.Annotated = { annotations: this.SUBRULE(this.annotations) };
     const type = this.nested(() => this.SUBRULE(this.inlineType, { ARGS: [definitions, owner] }));
+    this.takeCommentAnnotations(owner, start);
     this.CONSUME(T.CloseParen);
     const cases: Tree.Case[] = [];
     this.#refuseEmpty(name, "case");

@@ -194,9 +194,9 @@ export class RecoveringParser extends EmbeddedActionsParser {
   /** Gives a node the comments of the terminals from `start` to here that no node inside it has taken. */
   protected annotate(node: Annotated, start: number): void {
     if (this.RECORDING_PHASE) return;
-    const { terminals, commentAnnotations, commented } = this.parse;
+    this.takeCommentAnnotations(node, start);
+    const { terminals } = this.parse;
     const last = this.position - 1;
-    for (const annotation of commentAnnotations.take(start, last)) commented.push({ node, annotation });
 
     // The text may stand before the annotations or after them, and after the name, the opening brace or the end.
     const docs: (string | undefined)[] = [];
@@ -210,5 +210,12 @@ export class RecoveringParser extends EmbeddedActionsParser {
     const closing = index < last ? terminals[last]!.notes?.docAfter : undefined;
     if (closing && !END_MARKER.test(closing)) docs.push(closing);
     if (docs.length > 0) node.doc = [...docs, node.doc].filter(Boolean).join("\n") || undefined;
+  }
+
+  /** Gives a node the annotations in the comments of the terminals read since `start`. */
+  protected takeCommentAnnotations(node: Annotated, start: number): void {
+    if (this.RECORDING_PHASE) return;
+    const { commentAnnotations, commented } = this.parse;
+    for (const annotation of commentAnnotations.take(start, this.position - 1)) commented.push({ node, annotation });
   }
 }

@@ -83,3 +83,8 @@ it.each([
 ])("warns of the misspelt key in %j", (text, warning) => {
   expect(messages(run(text), "warning")).toEqual([expect.stringContaining(warning)]);
 });
+
+it("takes a //@key inside a union's switch for the discriminator's", () => {
+  const { U } = model("union U switch (long //@key\n) { case 1: long a; }; //@Extensibility MUTABLE_EXTENSIBILITY");
+  expect(U).toEqual(model("@mutable union U switch (@key long) { case 1: long a; };").U);
+});
