@@ -8,7 +8,7 @@ import { findInputs } from "./find-inputs.js";
 import { generate, type Generation } from "./generation.js";
 import { type CompileOptions, type Settings, settingsOf } from "./options.js";
 import { RECORD_NAME } from "./record.js";
-import { diagnosticsOf, errorOf } from "./refusal.js";
+import { diagnosticsOf, errorOf, Refusal } from "./refusal.js";
 import { Transaction } from "./transaction.js";
 
 /** What a call of `compile` did. Paths begin as those in its options do. */
@@ -46,6 +46,7 @@ export async function compile(options: CompileOptions): Promise<CompileResult> {
   });
   try {
     const inputs = findInputs(given.inputs);
+    checkOutputFolder(given.out);
     const settings = { ...given, include: [...given.include, ...inputs.folders] };
     const analysis = analyze(inputs.files, settings);
     ({ diagnostics, files: sources } = analysis);
@@ -62,6 +63,11 @@ export async function compile(options: CompileOptions): Promise<CompileResult> {
     diagnostics = [...diagnostics, ...diagnosticsOf(thrown)];
     return result();
   }
+}
+
+function checkOutputFolder(out: string): void {
+  if (!fs.existsSync(out) || fs.statSync(out).isDirectory()) return;
+  throw new Refusal(errorOf("foreign-file", `cannot write to ${out}: it is a file, and the output is a folder`));
 }
 
 function update(run: Generation, sources: readonly string[], { out, clean, depfile }: Settings): Promise<Changes> {

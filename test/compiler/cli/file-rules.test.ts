@@ -45,6 +45,13 @@ describe("files", () => {
     },
   );
 
+  it("cannot be the output folder", async () => {
+    const project = createProject({ "a.idl": structs("m", "A"), "types.ts": "mine" });
+    const { diagnostics } = await project.compile(["a.idl"], { out: "types.ts" });
+    expect(diagnostics).toMatchObject([{ message: expect.stringContaining("types.ts: it is a file") }]);
+    expect(project.read("types.ts")).toBe("mine");
+  });
+
   it("are not removed once the user has made them their own", async () => {
     const project = await compiledProject();
     const adopted = project.fileOf("B");
