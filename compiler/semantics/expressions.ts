@@ -45,7 +45,7 @@ function valueOfConstant({ type, value }: Constant): Value {
 const literalsByType = new WeakMap<Type, Map<string, Value>>();
 
 /** The enumerators or flags of a type, by name. */
-export function literalsOf(type: Type): ReadonlyMap<string, Value> | undefined {
+function literalsOf(type: Type): ReadonlyMap<string, Value> | undefined {
   if (type.kind !== "enum" && type.kind !== "bitmask") return undefined;
   if (!literalsByType.has(type)) {
     const literals: [string, Value][] =
