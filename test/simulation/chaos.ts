@@ -88,7 +88,8 @@ class Chaos {
     });
     const source = { owner, writer, written: 0, isGone: false, matchedAfter: new Map<string, number>() };
     writer.on("publicationMatched", ({ endpoint: { guid }, change }) => {
-      if (change > 0) source.matchedAfter.set(guid, source.written);
+      // A writer that is closing matches again without an event, and writes no more.
+      source.matchedAfter.set(guid, change > 0 ? source.written : Infinity);
     });
     this.sources.push(source);
     if (this.random.chance(0.5)) this.write(source);
