@@ -80,8 +80,7 @@ export class Announcer {
     let answers = 0;
     const timer = scheduler.timer(() => {
       const isOneWay = peer.lastHeardMs > peer.discoveredAtMs + ONE_WAY_MS / 2 && peer.deafMs === 0;
-      if (peer.isConfirmed) this.#keepAliveTimer.within(0);
-      else if (answers <= ANSWER_PAUSES_MS.length) answer();
+      if (answers <= ANSWER_PAUSES_MS.length) answer();
       else if (isOneWay) this.#unanswered(peer);
     });
     const answer = (): void => {
@@ -90,6 +89,11 @@ export class Announcer {
       timer.after(ANSWER_PAUSES_MS[answers++] ?? ONE_WAY_MS);
     };
     this.#peers.set(peer, timer);
+    peer.awaitingConfirmation.add(() => {
+      timer.cancel();
+      // Not on a timer: the program may block the event loop as soon as it has a match.
+      if (needsUnicast(peer)) this.#updateKeepAlive();
+    });
     answer();
   }
 

@@ -142,7 +142,7 @@ export class ReliableReaderProxy extends ReaderProxy implements ReaderInlet, Flu
   ackNack({ missing, count, final }: AckNack): void {
     const { history, context } = this.writer;
     const { nowMs } = context.scheduler;
-    this.match.peer.isConfirmed = true;
+    this.match.peer.confirm();
     // Fast DDS asks for its first HEARTBEAT with base 0, and Cyclone DDS with count 0.
     if (missing.base === 0 || count === 0) {
       this.#needsGreeting = true;

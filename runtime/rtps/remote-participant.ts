@@ -49,6 +49,8 @@ export class RemoteParticipant {
   readonly fromReaders = new InletTable<ReaderInlet>();
   /** Each is called once, when the peer is next heard. */
   readonly awaitingSignOfLife = new Set<() => void>();
+  /** Each is called once, when it is confirmed. */
+  readonly awaitingConfirmation = new Set<() => void>();
   lastHeardMs = 0;
   /** Time since then that our own event loop was blocked, which is not held against the peer. */
   deafMs = 0;
@@ -77,6 +79,11 @@ export class RemoteParticipant {
     this.deafMs = 0;
     if (!this.isConfirmed) this.unconfirmedBytes += datagramBytes;
     this.wake(this.awaitingSignOfLife);
+  }
+
+  confirm(): void {
+    this.isConfirmed = true;
+    this.wake(this.awaitingConfirmation);
   }
 
   protected wake(waiting: Set<() => void>): void {

@@ -238,6 +238,18 @@ describe("proxies", () => {
     expect(reader.statuses.subscriptionMatched).toEqual({ totalCount: 1, currentCount: 1 });
   });
 
+  test("nor is it dropped when it blocks at once after meeting a peer that it was not told of", async () => {
+    const network = new SimulatedNetwork();
+    const a = network.join({ multicast: false });
+    const reader = a.createReader(topic);
+    await network.run(1000);
+    const writer = network.join({ multicast: false, peers: [a.host.address] }).createWriter(topic);
+    await network.until(Promise.all([writer.waitForReaders(), reader.waitForWriters()]));
+    a.host.block(60_000);
+    await network.run(80_000);
+    expect(writer.statuses.publicationMatched).toEqual({ totalCount: 1, currentCount: 1 });
+  });
+
   test.each([{ domainId: 1 }, { domainTag: "lab" }])("a participant with %j is not seen", async (options) => {
     const network = new SimulatedNetwork();
     const [a, b] = [network.join(), network.join(options)];
