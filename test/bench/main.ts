@@ -109,11 +109,11 @@ const BENCHMARKS: Record<string, () => unknown> = {
     const above = (label: string, ...megabytes: number[]) =>
       console.log(`${label.padEnd(64)}${megabytes.map((each) => (each - bare).toFixed(0).padStart(10)).join(" ")} MB`);
     above("Memory above bare Node.js, idle participant", ours);
-    const { publisher, subscriber } = await throughput("ddsgen", "ddsgen", { size: 1024 }, 30_000);
+    const { publisher, subscriber } = await throughput("ddsgen", "ddsgen", { size: 1024 }, 100_000);
     for (const [name, program] of Object.entries({ publisher, subscriber })) {
       const sizes = figuresOf(program).map(({ rssMb }) => rssMb);
       const halves = [sizes.slice(0, sizes.length >> 1), sizes.slice(sizes.length >> 1)];
-      above(`The same, ${name} at 1 KiB: peaks of two 15 s halves`, ...halves.map((half) => Math.max(...half)));
+      above(`The same, ${name} at 1 KiB: peaks of two 50 s halves`, ...halves.map((half) => Math.max(...half)));
     }
   },
 
