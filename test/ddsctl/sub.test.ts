@@ -116,7 +116,7 @@ describePeers(["cyclone", "fastdds"], "ddsctl sub", () => {
     const cyclone = await network.start("cyclone");
     const sub = start(network, "sub", "Early", "--json", "--count", "1");
     await noted(sub, "Waiting");
-    void sub.kill("SIGSTOP");
+    await sub.stop();
     const writer = await cyclone.writer("Early", {}, KEYLESS);
     await writer.write({ count: 2 });
     void sub.kill("SIGCONT");

@@ -56,7 +56,7 @@ describePeers(VENDORS, "departure", () => {
     const [ours, theirs] = await Promise.all([network.start("ddsgen"), network.start("cyclone")]);
     const { writer } = await connect(ours, theirs, "Out");
     await writer.command("waitForReaders");
-    await network.shell(`kill -STOP ${theirs.program.pid}`);
+    await theirs.program.stop();
     await writer.write({ count: 4 });
     await ours.exit();
     expect(ours.events("warning")).toMatchObject([

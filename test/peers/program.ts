@@ -1,6 +1,8 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { EventEmitter, once } from "node:events";
+import fs from "node:fs";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { TOOL_PATH } from "./availability.js";
 
 /** Only a failing test waits this long. */
@@ -54,6 +56,14 @@ export class Program {
   kill(signal: NodeJS.Signals = "SIGKILL"): Promise<Exit> {
     this.#child.kill(signal);
     return this.exited;
+  }
+
+  /** Sends SIGSTOP and waits for it to act: threads run on until one of them has taken the signal. */
+  async stop(): Promise<void> {
+    this.#child.kill("SIGSTOP");
+    const tasks = `/proc/${this.pid}/task`;
+    const isStopped = (task: string) => fs.readFileSync(`${tasks}/${task}/status`, "utf8").includes("State:\tT");
+    while (!fs.readdirSync(tasks).every(isStopped)) await sleep(1);
   }
 
   /** Resolves with the first truthy result of `check`, which is asked again after each line of output. */
