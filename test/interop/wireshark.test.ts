@@ -4,6 +4,8 @@ import { connect, describePeers, test, type Network, type Peer } from "../peers/
 const FIELDS = ["_ws.col.Protocol", "_ws.col.Info", "_ws.malformed", "_ws.expert.message", "rtps.param.topicName"];
 
 async function capture(network: Network) {
+  // Wireshark takes some source ports for traceroute's or another protocol's, and none of these.
+  await network.shell("echo 50000 53999 > /proc/sys/net/ipv4/ip_local_port_range");
   const command = ["tshark", "-l", "-n", "-i", "lo", "-f", "udp", "-B", "32", "-a", "duration:60", "-T", "fields"];
   const tshark = network.spawn("tshark", [...command, ...FIELDS.flatMap((field) => ["-e", field])], {
     HOME: network.folder,
