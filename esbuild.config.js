@@ -15,6 +15,8 @@ const common = {
   format: "esm",
   target: "node20.19",
   bundle: true,
+  // Bundles name their modules by path. Were node_modules a link, following it would ship this machine's folders.
+  preserveSymlinks: true,
   legalComments: "none",
   logLevel: "warning",
   metafile: true,

@@ -4,7 +4,7 @@ import ts from "typescript";
 import { describe, expect, inject, it } from "vitest";
 import { CHECKOUT, createConsumer, tool } from "./consumer.js";
 
-const { tarball, fromTarball } = inject("installed");
+const { tarball, fromTarball, fromGit } = inject("installed");
 const installed = path.join(fromTarball, "node_modules/ddsgen");
 const read = (file: string) => fs.readFileSync(path.join(installed, file), "utf8");
 const manifest = JSON.parse(read("package.json"));
@@ -32,12 +32,18 @@ describe("the tarball", () => {
     expect(pages.filter((page) => !fs.existsSync(path.join(installed, page)))).toEqual([]);
   });
 
-  it("has the licences of what it bundles, and no machine paths", () => {
+  it("has the licences of what it bundles", () => {
     for (const name of ["chevrotain", "commander", "handlebars"]) {
       expect(read("dist/THIRD-PARTY-LICENSES.txt")).toContain(`===== ${name} `);
     }
+  });
+
+  it("has no machine paths, and is the same as the build from git in another folder", () => {
     const files = (fs.readdirSync(installed, { recursive: true }) as string[]).filter((file) => /\.[jt]s$/.test(file));
+    const readFromGit = (file: string) => fs.readFileSync(path.join(fromGit, "node_modules/ddsgen", file), "utf8");
+    expect(files).toContain("dist/bin/ddsctl.js");
     expect(files.filter((file) => read(file).includes(`${CHECKOUT}/node_modules`))).toEqual([]);
+    expect(files.filter((file) => read(file) !== readFromGit(file))).toEqual([]);
   });
 });
 
