@@ -29,7 +29,10 @@ function isType({ kind }: Meaning): boolean {
 
 function resolveName(name: ScopedName, { unit, scope }: Context): Type | Foreign | undefined {
   const found = scope.lookUp(name);
-  const meaning = found.length === 1 ? found[0]!.meaning : undefined;
+  const entry = found.length === 1 ? found[0] : undefined;
+  // A file that declares `_int8` knows the keyword, and means it by plain `int8`.
+  const isKeyword = entry?.name.isEscaped && name.isBare && SIZED_INTEGERS.includes(entry.name.text as IntegerKind);
+  const meaning = isKeyword ? undefined : entry?.meaning;
   if (meaning?.kind === "foreign") return meaning;
   if (meaning?.kind === "broken") return undefined;
   if (meaning?.kind === "type") {

@@ -12,12 +12,13 @@ export class ExpressionParser extends RecoveringParser {
   protected readonly scopedName = this.RULE("scopedName", (): ScopedName => {
     const at = this.here;
     const absolute = this.OPTION(() => this.CONSUME(T.Scope)) !== undefined;
-    const parts = [unescapeName(this.CONSUME(T.Identifier).image)];
+    const { image } = this.CONSUME(T.Identifier);
+    const parts = [unescapeName(image)];
     this.MANY(() => {
       this.CONSUME1(T.Scope);
       parts.push(unescapeName(this.CONSUME(T.Word).image));
     });
-    return { kind: "name", absolute, parts, at };
+    return { kind: "name", absolute, parts, isBare: !absolute && parts.length === 1 && image[0] !== "_", at };
   });
 
   protected readonly expression = this.RULE("expression", (isBound?: boolean): Expression => {

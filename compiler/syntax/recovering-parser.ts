@@ -178,7 +178,7 @@ export class RecoveringParser extends EmbeddedActionsParser {
   /** The name that a declaration introduces. */
   protected declared(terminal: IToken): Name {
     const { image } = terminal;
-    const name = { text: unescapeName(image), at: sourceOf(terminal) };
+    const name = { text: unescapeName(image), isEscaped: image[0] === "_", at: sourceOf(terminal) };
     if (this.RECORDING_PHASE) return name;
     if (!/^(?!_\d|_$)\w+$/.test(image)) {
       const message = `${image} is not a name: a name has ASCII letters, digits and _, and starts with a letter`;

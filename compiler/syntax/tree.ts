@@ -5,6 +5,7 @@ import type { Site } from "../diagnostics/source-file.js";
 /** An identifier without its escaping underscore, or an operator. */
 export interface Name {
   readonly text: string;
+  readonly isEscaped?: boolean;
   readonly at: Site;
 }
 
@@ -12,6 +13,8 @@ export interface ScopedName {
   readonly kind: "name";
   readonly absolute: boolean;
   readonly parts: readonly string[];
+  /** It is written as one word with no escaping underscore, as a keyword would be. */
+  readonly isBare?: boolean;
   readonly at: Site;
 }
 

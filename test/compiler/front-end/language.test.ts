@@ -206,6 +206,14 @@ describe("scopes", () => {
     expect([shape(m["map::bitset"]), m["map::bitset"].members[0].type]).toEqual([["any: uint8"], m.uint8]);
   });
 
+  it("keeps a keyword of IDL 4 apart from the same word declared with an underscore", () => {
+    const m = model(`struct _int8 { long x; }; module m { typedef double _uint16; typedef uint16 Code;
+      struct S { int8 a; _int8 b; ::int8 c; uint16 d; _uint16 e; sequence<int8> f; }; };`);
+    const kinds = m["m::S"].members.map(({ type }) => (type.element ?? type).kind);
+    expect(kinds).toEqual(["int8", "struct", "struct", "uint16", "alias", "int8"]);
+    expect(m["m::Code"].target).toEqual({ kind: "uint16" });
+  });
+
   it.each([
     ["struct Reading {}; struct S { Raeding r; };", "Raeding is not declared; did you mean Reading?"],
     ["struct Reading {}; struct S { reading r; };", "did you mean Reading?"],
