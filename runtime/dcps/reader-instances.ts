@@ -20,6 +20,8 @@ export class ReaderInstances {
   readonly #codec: Codec;
   readonly #owner: InstancesOwner;
   readonly #deadlines: Deadlines<ReaderInstance>;
+  /** The deadlines of exclusive owners. Unlike the reader's, they are met by samples that are filtered out too. */
+  readonly #tenures: Deadlines<ReaderInstance>;
   /** Instances within their minimum separation, each with the newest sample kept back meanwhile. */
   readonly #resting: ExpiringMap<ReaderInstance, { deferred?: HeldSample }>;
   readonly #idleDisposed: ExpiringMap<ReaderInstance, true>;
@@ -38,10 +40,8 @@ export class ReaderInstances {
     this.#ended = qos.resourceLimits.maxInstances === Infinity ? undefined : new Set();
     this.#isExclusive = qos.ownership === "exclusive";
     this.#isBySource = qos.destinationOrder === "by-source-timestamp";
-    this.#deadlines = new Deadlines(scheduler, qos.deadlineMs, (instance) => {
-      instance.owner = undefined;
-      owner.deadlineMissed(instance);
-    });
+    this.#deadlines = new Deadlines(scheduler, qos.deadlineMs, (instance) => owner.deadlineMissed(instance));
+    this.#tenures = new Deadlines(scheduler, qos.deadlineMs, (instance) => this.#release(instance));
     this.#resting = new ExpiringMap(scheduler, qos.minimumSeparationMs, Infinity, (_, { deferred }) => {
       if (deferred) this.#show(deferred);
     });
@@ -94,6 +94,7 @@ export class ReaderInstances {
       if (writer.strength < owner.strength || (writer.strength === owner.strength && writer.guid > owner.guid))
         return false;
       instance.owner = writer;
+      this.#tenures.renew(instance);
     }
     if (!this.#isBySource) return true;
     const { latest } = instance;
@@ -114,13 +115,15 @@ export class ReaderInstances {
   }
 
   disposed(writer: InstanceWriter, instance: ReaderInstance, stamp: Stamp): void {
+    // An owner owes no samples of what it has disposed.
+    this.#tenures.forget(instance);
     if (instance.state !== "disposed") this.#end(writer, instance, "disposed", stamp);
   }
 
   unregistered(writer: InstanceWriter, instance: ReaderInstance, stamp: Stamp): void {
     if (!writer.instances.delete(instance)) return;
     instance.writers = instance.writers.filter((other) => other !== writer);
-    if (instance.owner === writer) instance.owner = undefined;
+    if (instance.owner === writer) this.#release(instance);
     if (instance.writers.length === 0 && instance.state === "alive") this.#end(writer, instance, "no-writers", stamp);
     else this.tidy(instance);
   }
@@ -136,15 +139,22 @@ export class ReaderInstances {
     this.#qos = qos;
     this.#resting.lifetimeMs = qos.minimumSeparationMs;
     if (qos.minimumSeparationMs === 0) for (const instance of this.#table.values()) this.#endRest(instance);
-    this.#deadlines.change(
-      qos.deadlineMs,
-      [...this.#table.values()].filter(({ state }) => state === "alive"),
-    );
+    const all = [...this.#table.values()];
+    const alive = all.filter(({ state }) => state === "alive");
+    const owned = all.filter(({ owner, state }) => owner && state !== "disposed");
+    this.#deadlines.change(qos.deadlineMs, alive);
+    this.#tenures.change(qos.deadlineMs, owned);
   }
 
   close(): void {
     for (const held of [this.#table, this.#byHash, this.#resting, this.#idleDisposed, this.#ended]) held?.clear();
     this.#deadlines.close();
+    this.#tenures.close();
+  }
+
+  #release(instance: ReaderInstance): void {
+    instance.owner = undefined;
+    this.#tenures.forget(instance);
   }
 
   #oldestSpent(): ReaderInstance | undefined {
@@ -184,6 +194,7 @@ export class ReaderInstances {
     for (const writer of instance.writers) writer.instances.delete(instance);
     for (const [dialect, index] of this.#byHash) index.delete(this.#hashOf(instance, dialect));
     this.#deadlines.forget(instance);
+    this.#tenures.forget(instance);
     this.#resting.delete(instance);
     this.#idleDisposed.delete(instance);
   }

@@ -249,6 +249,38 @@ describe("exclusive ownership", () => {
     expect(states(setup.samples)).not.toContain("no-writers");
   });
 
+  test.each([
+    ["after one that passed", 1],
+    ["from the first", 100],
+  ])("lasts as long as the owner writes in time, with its samples filtered out %s", async (_, first) => {
+    const qos = { ownership: "exclusive", deadlineMs: 300 } as const;
+    const network = new SimulatedNetwork();
+    const [weak, strong] = [1, 2].map((ownershipStrength) =>
+      network.join().createWriter(topic, { ...qos, ownershipStrength }),
+    );
+    const samples = collect(network.join().createReader(topic, { ...qos, filter: ({ seq }) => seq < 100 }));
+    await network.until(Promise.all([weak.waitForReaders(), strong.waitForReaders()]));
+    for (const seq of [first, 101, 102, 103, 104]) {
+      await strong.write(message(seq));
+      await network.run(150);
+      await weak.write(message(2));
+      await network.run(50);
+    }
+    await network.run(101);
+    await weak.write(message(3));
+    await network.run(1);
+    expect(seqs(samples)).toEqual(first < 100 ? [1, 3] : [3]);
+  });
+
+  test("stays with an owner that has disposed the instance, past the deadline", async () => {
+    const { network, weak, strong, samples } = await contest({}, { deadlineMs: 300 });
+    await strong.disposeInstance({ id: 0 });
+    await network.run(1000);
+    await weak.write(message(4));
+    await network.run(1);
+    expect(states(samples)).toEqual(["data", "data", "disposed"]);
+  });
+
   test("is by instance, and covers disposal", async () => {
     const { network, weak, samples } = await contest();
     await weak.disposeInstance({ id: 0 });
