@@ -171,9 +171,8 @@ describePeers(["cyclone", "fastdds"], "ddsctl sub", () => {
     await writer.write();
     const sub = start(network, "sub", "Paused", "--json", "--count", "2");
     await sub.until("a sample", () => sub.lines[0]);
-    void sub.kill("SIGTSTP");
+    await sub.stop("SIGTSTP");
     await writer.matched(0);
-    await network.shell(`until grep -q '^State:.T' /proc/${sub.pid}/status; do sleep 0.02; done`);
     await writer.write({ seq: 2 });
     expect(await sub.kill("SIGCONT").then(() => finished(sub))).toMatchObject({
       code: 0,

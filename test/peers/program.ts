@@ -59,8 +59,8 @@ export class Program {
   }
 
   /** Sends SIGSTOP and waits for it to act: threads run on until one of them has taken the signal. */
-  async stop(): Promise<void> {
-    this.#child.kill("SIGSTOP");
+  async stop(signal: "SIGSTOP" | "SIGTSTP" = "SIGSTOP"): Promise<void> {
+    this.#child.kill(signal);
     const tasks = `/proc/${this.pid}/task`;
     const isStopped = (task: string) => fs.readFileSync(`${tasks}/${task}/status`, "utf8").includes("State:\tT");
     while (!fs.readdirSync(tasks).every(isStopped)) await sleep(1);
