@@ -90,7 +90,8 @@ function valueOfName(name: ScopedName, goal: Goal, context: Context): Value | un
   if (predefined) return predefined;
   const found = context.scope.lookUp(name);
   const literals = goal.type && literalsOf(goal.type);
-  const own = found[0]?.meaning.kind === "constant" ? undefined : literals?.get(plain);
+  const ofFloats = goal.type && isFloat(goal.type) ? conventionalValue(plain, goal) : undefined;
+  const own = found[0]?.meaning.kind === "constant" ? undefined : (literals?.get(plain) ?? ofFloats);
   if (own) return own;
   if (found.length === 1) return valueOfEntry(found[0]!, name, context);
   const known = (goal.names ?? literals)?.keys();

@@ -5,7 +5,7 @@ import { describeSite } from "../diagnostics/source-file.js";
 import type { Declarator, Members, Name, TypeSpec } from "../syntax/tree.js";
 import { Annotations } from "./annotations.js";
 import { integerOf } from "./constants.js";
-import { coreOf, resolveDataType, withDimensions } from "./types.js";
+import { coreOf, isSizedKeyword, resolveDataType, withDimensions } from "./types.js";
 import { defined, type Context, type StructFacts } from "./unit.js";
 import { readHandling, readValueLimits } from "./value-annotations.js";
 
@@ -13,7 +13,7 @@ import { readHandling, readValueLimits } from "./value-annotations.js";
 function usedNames(spec: TypeSpec): string[] {
   if (spec.kind === "sequence") return usedNames(spec.element.type);
   if (spec.kind === "map") return [...usedNames(spec.key.type), ...usedNames(spec.value.type)];
-  return spec.kind === "name" && !spec.absolute ? [spec.parts[0]!] : [];
+  return spec.kind === "name" && !spec.absolute && !isSizedKeyword(spec) ? [spec.parts[0]!] : [];
 }
 
 type Taken = Pick<StructFacts, "members" | "ids">;

@@ -27,12 +27,16 @@ function isType({ kind }: Meaning): boolean {
   return kind === "type" || kind === "foreign";
 }
 
+/** Whether it is written like one of IDL 4's keywords `int8` to `uint64`. */
+export function isSizedKeyword({ isBare, parts }: ScopedName): boolean {
+  return isBare === true && SIZED_INTEGERS.includes(parts[0] as IntegerKind);
+}
+
 function resolveName(name: ScopedName, { unit, scope }: Context): Type | Foreign | undefined {
   const found = scope.lookUp(name);
   const entry = found.length === 1 ? found[0] : undefined;
   // A file that declares `_int8` knows the keyword, and means it by plain `int8`.
-  const isKeyword = entry?.name.isEscaped && name.isBare && SIZED_INTEGERS.includes(entry.name.text as IntegerKind);
-  const meaning = isKeyword ? undefined : entry?.meaning;
+  const meaning = entry?.name.isEscaped && isSizedKeyword(name) ? undefined : entry?.meaning;
   if (meaning?.kind === "foreign") return meaning;
   if (meaning?.kind === "broken") return undefined;
   if (meaning?.kind === "type") {

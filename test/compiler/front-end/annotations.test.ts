@@ -78,6 +78,12 @@ describe("standard annotations", () => {
     expect(each(S, "defaultValue")).toEqual({ a: ["a,b", "it's", "\n"], b: [1], c: [], d: -Infinity });
   });
 
+  it("takes inf and nan for floats beside enumerators of those names, but not beside constants", () => {
+    const { S } = model(`enum Range { near, inf }; const double nan = 2.5;
+      struct S { @default(inf) double a; @default(inf) Range b; @default(nan) double c; };`);
+    expect(each(S, "defaultValue")).toEqual({ a: Infinity, b: "inf", c: 2.5 });
+  });
+
   it.each([
     ["@key struct S {};", "@key does not apply to this struct"],
     ["union U switch (long) { case 1: @key long a; };", "@key does not apply to this union member"],

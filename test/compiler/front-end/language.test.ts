@@ -212,6 +212,7 @@ describe("scopes", () => {
     const kinds = m["m::S"].members.map(({ type }) => (type.element ?? type).kind);
     expect(kinds).toEqual(["int8", "struct", "struct", "uint16", "alias", "int8"]);
     expect(m["m::Code"].target).toEqual({ kind: "uint16" });
+    expect(shape(model("struct S { int8 _int8; };", { strict: true }).S)).toEqual(["int8: int8"]);
   });
 
   it.each([
