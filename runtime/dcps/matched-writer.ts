@@ -128,7 +128,9 @@ export class MatchedWriter implements SampleSink, InstanceWriter {
     const limit = isWanted && !this.isParting ? intake.history.limitReached(known) : undefined;
     const instance = limit ? undefined : (known ?? instances.create(id, value));
     if (!instance) return !isWanted || intake.rejected(this, limit ?? "maxInstances");
-    if (!instances.admits(this, instance, stamp) || !isWanted) return true;
+    if (!instances.admits(this, instance, stamp)) return true;
+    if (isFresh) instances.renewOwner(instance);
+    if (!isWanted) return true;
     const sample = new HeldSample(instance, this.guid, "alive", value, data.end - data.start, stamp);
     sample.expiresAtMs = expiresAtMs;
     instances.written(sample);

@@ -41,7 +41,10 @@ export class ReaderInstances {
     this.#isExclusive = qos.ownership === "exclusive";
     this.#isBySource = qos.destinationOrder === "by-source-timestamp";
     this.#deadlines = new Deadlines(scheduler, qos.deadlineMs, (instance) => owner.deadlineMissed(instance));
-    this.#tenures = new Deadlines(scheduler, qos.deadlineMs, (instance) => this.#release(instance));
+    this.#tenures = new Deadlines(scheduler, qos.deadlineMs, (instance) => {
+      if (instance.hasOwnerDisposed) this.#tenures.forget(instance);
+      else this.#release(instance);
+    });
     this.#resting = new ExpiringMap(scheduler, qos.minimumSeparationMs, Infinity, (_, { deferred }) => {
       if (deferred) this.#show(deferred);
     });
@@ -93,8 +96,8 @@ export class ReaderInstances {
       // Ties go by GUID, so that all readers choose alike.
       if (writer.strength < owner.strength || (writer.strength === owner.strength && writer.guid > owner.guid))
         return false;
+      if (instance.owner !== writer) this.renewOwner(instance);
       instance.owner = writer;
-      this.#tenures.renew(instance);
     }
     if (!this.#isBySource) return true;
     const { latest } = instance;
@@ -102,6 +105,14 @@ export class ReaderInstances {
     if (order < 0 || (order === 0 && writer.guid > latest!.writer)) return false;
     instance.latest = { seconds: stamp.seconds, nanoseconds: stamp.nanoseconds, writer: writer.guid };
     return true;
+  }
+
+  /** An admitted sample came in time, whether or not it passes the filter. */
+  renewOwner(instance: ReaderInstance): void {
+    if (!this.#isExclusive) return;
+    instance.hasOwnerDisposed = false;
+    this.#idleDisposed.delete(instance);
+    this.#tenures.renew(instance);
   }
 
   /** Takes an admitted sample with data. */
@@ -115,9 +126,9 @@ export class ReaderInstances {
   }
 
   disposed(writer: InstanceWriter, instance: ReaderInstance, stamp: Stamp): void {
-    // An owner owes no samples of what it has disposed.
-    this.#tenures.forget(instance);
-    if (instance.state !== "disposed") this.#end(writer, instance, "disposed", stamp);
+    instance.hasOwnerDisposed = true;
+    if (instance.state === "disposed") this.tidy(instance);
+    else this.#end(writer, instance, "disposed", stamp);
   }
 
   unregistered(writer: InstanceWriter, instance: ReaderInstance, stamp: Stamp): void {
@@ -141,7 +152,7 @@ export class ReaderInstances {
     if (qos.minimumSeparationMs === 0) for (const instance of this.#table.values()) this.#endRest(instance);
     const all = [...this.#table.values()];
     const alive = all.filter(({ state }) => state === "alive");
-    const owned = all.filter(({ owner, state }) => owner && state !== "disposed");
+    const owned = all.filter(({ owner }) => owner);
     this.#deadlines.change(qos.deadlineMs, alive);
     this.#tenures.change(qos.deadlineMs, owned);
   }

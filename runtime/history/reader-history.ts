@@ -25,6 +25,8 @@ export class ReaderInstance {
   isShown = false;
   writers: InstanceWriter[] = [];
   owner: InstanceWriter | undefined;
+  /** The exclusive owner's last change was a disposal, so it owes no samples. */
+  hasOwnerDisposed = false;
   /** The last change accepted, under destination order by source timestamp. */
   latest: (Timestamp & { readonly writer: Guid }) | undefined;
   oldest: HeldSample | undefined;

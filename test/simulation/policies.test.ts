@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Keyless, Named } from "../../generated/trial/index.js";
+import { RECORD_LIFETIME_MS } from "../../runtime/core/limits.js";
 import type { Qos } from "../../runtime/index.js";
 import { SimulatedNetwork } from "./network.js";
 import { codes, collect, connected, message, range, seqs, topic, writeAll } from "./scenario.js";
@@ -217,9 +218,13 @@ describe("liveliness", () => {
 });
 
 describe("exclusive ownership", () => {
-  async function contest(strongQos: Qos = {}, both: Qos = {}) {
+  async function contest(strongQos: Qos = {}, both: Qos = {}, readerQos = {}) {
     const qos = { ownership: "exclusive", ...both } as const;
-    const { network, writer: weak, reader } = await connected({ ...qos, ownershipStrength: 1 }, qos);
+    const {
+      network,
+      writer: weak,
+      reader,
+    } = await connected({ ...qos, ownershipStrength: 1 }, { ...qos, ...readerQos });
     const owner = network.join();
     const strong = owner.createWriter(topic, { ...qos, ownershipStrength: 2, ...strongQos });
     const samples = collect(reader);
@@ -228,7 +233,7 @@ describe("exclusive ownership", () => {
       await writer.write(message(seq + 1));
       await network.run(1);
     }
-    return { network, weak, strong, owner, samples };
+    return { network, weak, strong, owner, reader, samples };
   }
   type Contest = Awaited<ReturnType<typeof contest>>;
 
@@ -279,6 +284,47 @@ describe("exclusive ownership", () => {
     await weak.write(message(4));
     await network.run(1);
     expect(states(samples)).toEqual(["data", "data", "disposed"]);
+  });
+
+  test.each<[string, Qos, Qos]>([
+    ["out of order", {}, { destinationOrder: "by-source-timestamp" }],
+    ["expired", { lifespanMs: 1000 }, {}],
+  ])("passes on at the deadline when the owner's samples are %s", async (_, strongQos, both) => {
+    const { network, weak, strong, owner, samples } = await contest(strongQos, { ...both, deadlineMs: 300 });
+    const offsetMs = owner.host.wallClockOffsetMs();
+    owner.host.wallClockOffsetMs = () => offsetMs - 60_000;
+    await network.run(200);
+    await strong.write(message(4));
+    await network.run(101);
+    await weak.write(message(5));
+    await network.run(1);
+    expect(seqs(samples)).toEqual([1, 2, 5]);
+  });
+
+  async function revivedUnseen(both: Qos) {
+    const setup = await contest({}, both, { filter: ({ seq }) => seq < 100 });
+    await setup.strong.disposeInstance({ id: 0 });
+    await setup.network.run(1);
+    await setup.strong.write(message(100));
+    await setup.network.run(1);
+    return setup;
+  }
+
+  test("ends at a changed deadline when a filtered sample has followed the disposal", async () => {
+    const { network, weak, reader, samples } = await revivedUnseen({ deadlineMs: 300 });
+    reader.setQos({ deadlineMs: 400 });
+    await network.run(401);
+    await weak.write(message(4));
+    await network.run(1);
+    expect(seqs(samples)).toEqual([1, 2, 4]);
+  });
+
+  test("is not forgotten as idle when a filtered sample has followed the disposal", async () => {
+    const { network, weak, samples } = await revivedUnseen({});
+    await network.run(RECORD_LIFETIME_MS + 1000);
+    await weak.write(message(4));
+    await network.run(1);
+    expect(seqs(samples)).toEqual([1, 2]);
   });
 
   test("is by instance, and covers disposal", async () => {
