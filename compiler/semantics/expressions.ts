@@ -57,12 +57,10 @@ function literalsOf(type: Type): ReadonlyMap<string, Value> | undefined {
   return literalsByType.get(type);
 }
 
-/** Spellings that no declaration gave a meaning: `true` as in C++, and `inf` and `nan` as ROS 2 prints them. */
-function conventionalValue(name: string, { type }: Goal): Value | undefined {
-  if (/^(?:true|false)$/i.test(name)) return { kind: "boolean", value: name.length === 4 };
-  if (type && isFloat(type) && /^(?:inf|nan)$/.test(name))
-    return { kind: "float", value: name === "inf" ? Infinity : NaN };
-  return undefined;
+/** `inf` and `nan`, as ROS 2 prints them. */
+function nonFiniteValue(name: string, { type }: Goal): Value | undefined {
+  if (!type || !isFloat(type) || !/^(?:inf|nan)$/.test(name)) return undefined;
+  return { kind: "float", value: name === "inf" ? Infinity : NaN };
 }
 
 function isValue({ kind }: Meaning): boolean {
@@ -90,12 +88,13 @@ function valueOfName(name: ScopedName, goal: Goal, context: Context): Value | un
   if (predefined) return predefined;
   const found = context.scope.lookUp(name);
   const literals = goal.type && literalsOf(goal.type);
-  const ofFloats = goal.type && isFloat(goal.type) ? conventionalValue(plain, goal) : undefined;
-  const own = found[0]?.meaning.kind === "constant" ? undefined : (literals?.get(plain) ?? ofFloats);
+  const own = found[0]?.meaning.kind === "constant" ? undefined : (literals?.get(plain) ?? nonFiniteValue(plain, goal));
   if (own) return own;
   if (found.length === 1) return valueOfEntry(found[0]!, name, context);
+  // As in C++, where no declaration gave them a meaning.
+  if (/^(?:true|false)$/i.test(plain)) return { kind: "boolean", value: plain.length === 4 };
   const known = (goal.names ?? literals)?.keys();
-  return conventionalValue(plain, goal) ?? context.unit.reportUnresolved(name, context.scope, found, isValue, known);
+  return context.unit.reportUnresolved(name, context.scope, found, isValue, known);
 }
 
 function checked(value: bigint, at: Site, { unit }: Context): Value | undefined {
