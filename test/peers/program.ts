@@ -58,7 +58,7 @@ export class Program {
     return this.exited;
   }
 
-  /** Sends SIGSTOP and waits for it to act: threads run on until one of them has taken the signal. */
+  /** Sends the signal and waits for the stop: threads run on until one of them has taken the signal. */
   async stop(signal: "SIGSTOP" | "SIGTSTP" = "SIGSTOP"): Promise<void> {
     this.#child.kill(signal);
     const tasks = `/proc/${this.pid}/task`;

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { Message } from "../../generated/trial/index.js";
 import { qosPresets } from "../../runtime/index.js";
 import { SimulatedNetwork } from "./network.js";
-import { codes, collect, connected, message, range, seqs, topic, writeAll } from "./scenario.js";
+import { codes, collect, connected, message, range, seqs, subscriberFirst, topic, writeAll } from "./scenario.js";
 
 const told = (...all) => all.flatMap(codes);
 const states = (samples) => samples.map((each) => (each.valid ? each.data.seq : each.info.instanceState));
@@ -216,16 +216,12 @@ test("a peer that we hear but that cannot hear us is reported", async () => {
 });
 
 test("a hold that gives up on a peer that answered says so", async () => {
-  const network = new SimulatedNetwork();
-  const b = network.join();
-  const reader = b.createReader(topic);
-  await network.run(1000);
-  const a = network.join();
-  await a.createWriter(topic).write(message(1));
-  await network.until(() => a.discoveredParticipants.length);
-  network.after(4500, network.partition(a, b));
-  await network.until(a.close());
-  expect([reader.take(), codes(a)]).toEqual([[], ["DDS_DISCOVERY_INCOMPLETE"]]);
+  const { network, subscriber, reader, publisher } = await subscriberFirst();
+  await publisher.createWriter(topic).write(message(1));
+  await network.until(() => publisher.discoveredParticipants.length);
+  network.after(4500, network.partition(publisher, subscriber));
+  await network.until(publisher.close());
+  expect([reader.take(), codes(publisher)]).toEqual([[], ["DDS_DISCOVERY_INCOMPLETE"]]);
 });
 
 test("a reader's maxSamples replaces only the count", async () => {

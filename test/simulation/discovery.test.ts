@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Named } from "../../generated/trial/index.js";
 import { SimulatedNetwork } from "./network.js";
-import { codes, collect, connected, message, range, seqs, topic, writeAll } from "./scenario.js";
+import { codes, collect, connected, message, range, seqs, subscriberFirst, topic, writeAll } from "./scenario.js";
 
 describe("the first message", () => {
   test.each([0, 0.2])("arrives though the program writes and closes at once, at a loss of %d", async (loss) => {
@@ -22,11 +22,7 @@ describe("the first message", () => {
   });
 
   test("is held for a peer that answered but whose readers are slow to come", async () => {
-    const network = new SimulatedNetwork();
-    const subscriber = network.join();
-    const reader = subscriber.createReader(topic);
-    await network.run(1000);
-    const publisher = network.join();
+    const { network, subscriber, reader, publisher } = await subscriberFirst();
     await publisher.createWriter(topic).write(message(1));
     await network.until(() => publisher.discoveredParticipants.length > 0);
     const heal = network.partition(publisher, subscriber);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { Named, type Message } from "../../generated/trial/index.js";
 import type { Qos, Reader } from "../../runtime/index.js";
 import { SimulatedNetwork, type SimulatedParticipant } from "./network.js";
-import { codes, collect, connected, message, range, seqs, topic, writeAll } from "./scenario.js";
+import { codes, collect, connected, message, range, seqs, subscriberFirst, topic, writeAll } from "./scenario.js";
 
 const MiB = 1 << 20;
 const durable = { durability: "transient-local" } as const;
@@ -96,11 +96,7 @@ test.each<[string, Qos, number, number]>([
 });
 
 test("a write that cuts the hold short warns of a peer whose readers are still coming in", async () => {
-  const network = new SimulatedNetwork();
-  const subscriber = network.join();
-  const reader = subscriber.createReader(topic);
-  await network.run(1000);
-  const publisher = network.join();
+  const { network, subscriber, reader, publisher } = await subscriberFirst();
   const writer = publisher.createWriter(topic, { resourceLimits: { maxSamples: 2 }, maxBlockingTimeMs: 100 });
   await network.until(() => publisher.discoveredParticipants.length);
   network.after(1000, network.partition(publisher, subscriber));

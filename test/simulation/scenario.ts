@@ -32,6 +32,15 @@ export async function writeAll(writer: Writer<Message>, numbers: number[], size 
   for (const seq of numbers) await writer.write(message(seq, seq % keys, size));
 }
 
+/** A reader that has been running for a while, and a participant that has only just started. */
+export async function subscriberFirst() {
+  const network = new SimulatedNetwork();
+  const subscriber = network.join();
+  const reader = subscriber.createReader(topic);
+  await network.run(1000);
+  return { network, subscriber, reader, publisher: network.join() };
+}
+
 /** A writer and a reader on two hosts that know each other, with discovery long over. */
 export async function connected(writerQos: Qos = {}, readerQos: ReaderQos<Message> = {}, seed = 1) {
   const network = new SimulatedNetwork(seed);
